@@ -1,0 +1,96 @@
+"""Shows comparisons as a table and as JSON."""
+
+import json
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from datasets import size_label
+from goals import Verdict
+from options import CORES, Options
+from results import Comparison, Result
+
+_ROW = "  {:<32}{:>10}{:>12}{:>10}{:>10}{:>6}"
+
+
+def heading(options: Options) -> str:
+    return (
+        f"{size_label(options.size)} inputs on {CORES} cores. The goals are set for 1GB.\n"
+        "Times are medians; CPU covers all processes, the peak only the largest one."
+    )
+
+
+def table(comparison: Comparison) -> str:
+    name = comparison.workload.name
+    if comparison.skipped:
+        return f"{name}: skipped: {comparison.skipped}"
+    lines = [name, _ROW.format("", "wall s", "over weft", "CPU s", "peak MB", "runs")]
+    lines += (_row(comparison, result) for result in comparison.results)
+    lines += _answer_lines(comparison)
+    lines += (
+        f"  goal for {label}, {comparison.workload.goal}: {_verdict_text(verdict)}"
+        for label, verdict in comparison.verdicts().items()
+    )
+    return "\n".join(lines)
+
+
+def as_json(comparisons: Sequence[Comparison], options: Options) -> str:
+    workloads = [_comparison_json(comparison) for comparison in comparisons]
+    return json.dumps({"size": options.size, "cores": CORES, "workloads": workloads}, indent=2)
+
+
+def _row(comparison: Comparison, result: Result) -> str:
+    usage = result.usage
+    if not usage:
+        reason = f"FAILED: {result.failed}" if result.failed else f"skipped: {result.skipped}"
+        return f"  {result.label:<32}{textwrap.indent(reason, ' ' * 6).lstrip()}"
+    ratio = comparison.ratio(result)
+    return _ROW.format(
+        result.label,
+        f"{usage.wall_seconds:.3f}",
+        f"{ratio:.2f}x" if ratio else "-",
+        f"{usage.cpu_seconds:.3f}",
+        f"{usage.peak_bytes / 1e6:.0f}",
+        len(result.wall_samples),
+    )
+
+
+def _answer_lines(comparison: Comparison) -> Iterator[str]:
+    answers = comparison.answers
+    if not comparison.agree:
+        yield "  ANSWERS DIFFER"
+        yield from (f"    {label}: {answer}" for label, answer in answers.items())
+    elif comparison.checked and len(answers) > 1:
+        yield f"  answers agree: {next(iter(answers.values()))}"
+    else:
+        yield "  answers not checked: nothing independent to compare"
+
+
+def _verdict_text(verdict: Verdict | None) -> str:
+    if verdict is None:
+        return "not judged"
+    return f"{verdict.measured}, {'met' if verdict.met else 'not met'}"
+
+
+def _comparison_json(comparison: Comparison) -> dict[str, object]:
+    verdicts = comparison.verdicts()
+    return {
+        "name": comparison.workload.name,
+        "ok": comparison.ok,
+        "skipped": comparison.skipped,
+        "goal": str(comparison.workload.goal),
+        "verdicts": {label: verdict and asdict(verdict) for label, verdict in verdicts.items()},
+        "contenders": [
+            {
+                "name": result.contender.name,
+                "workers": result.workers,
+                **(asdict(result.usage) if result.usage else {}),
+                "wall_samples": result.wall_samples,
+                "over_weft": comparison.ratio(result),
+                "answer": result.answer,
+                "skipped": result.skipped,
+                "failed": result.failed,
+            }
+            for result in comparison.results
+        ],
+    }
