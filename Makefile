@@ -1,0 +1,109 @@
+# make            build/weft
+# make test       unit and cluster tests; PYTEST_ARGS='-k name' picks some
+# make lint       formatting, static analysis and the layering rules
+# make bench      weft beside its peers; BENCH_ARGS=--help
+# make install    under PREFIX and DESTDIR
+# SANITIZE=address,undefined or SANITIZE=thread builds and tests in a directory of its own.
+
+comma := ,
+BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
+PREFIX ?= /usr/local
+PYTHON ?= /usr/bin/python3
+CFLAGS ?= -O2 -g
+MAKEFLAGS += -j$(shell nproc) --no-builtin-rules
+
+PACKAGES := libprotobuf-c libevent_core libevent_extra libevent_openssl libevent_pthreads \
+            openssl sqlite3 jansson libisal liblz4 libzstd
+SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+                   -fno-omit-frame-pointer -DWEFT_SANITIZED)
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -Icommon -Icommon/include \
+                -isystem $(BUILD)/gen $(shell pkg-config --cflags $(PACKAGES))
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(SANITIZER_FLAGS) $(CPPFLAGS) $(CFLAGS) -pthread
+LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
+LIBS := $(shell pkg-config --libs $(PACKAGES)) -lm
+
+PROTOS := $(wildcard proto/*.proto)
+GENERATED := $(PROTOS:%.proto=$(BUILD)/gen/%.pb-c.c)
+SOURCES := $(sort $(shell find common master worker client -name '*.c'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(GENERATED:.c=.o)
+MAIN := $(BUILD)/obj/client/main.o
+LIBRARY := $(filter-out $(MAIN),$(OBJECTS))
+UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/*.c))
+TEST_JOBS := $(patsubst %.c,$(BUILD)/%.so,$(wildcard tests/jobs/*.c))
+
+.PHONY: all test test-programs lint lint-format lint-layers lint-scripts format bench install clean
+.DELETE_ON_ERROR:
+.SECONDARY: $(GENERATED)
+
+all: $(BUILD)/weft
+
+# Jobs loaded from a shared object find the job API in the program.
+$(BUILD)/weft: $(OBJECTS)
+	$(LINK) -Wl,--export-dynamic-symbol='weft_*' -o $@ $^ $(LIBS)
+
+$(BUILD)/gen/%.pb-c.c: %.proto
+	@mkdir -p $(@D)
+	protoc-c --c_out=$(BUILD)/gen $<
+
+$(BUILD)/gen/%.o: $(BUILD)/gen/%.c $(GENERATED)
+	$(COMPILE) -c -o $@ $<
+
+$(BUILD)/obj/%.o: %.c Makefile | $(GENERATED)
+	@mkdir -p $(@D)
+	$(COMPILE) -MD -MP -c -o $@ $<
+
+$(BUILD)/tests/unit-tests: $(UNIT_OBJECTS) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBS) $(shell pkg-config --libs check)
+
+$(BUILD)/tests/jobs/%.so: tests/jobs/%.c common/include/weft/job.h
+	@mkdir -p $(@D)
+	$(COMPILE) -shared -fPIC -o $@ $<
+
+test-programs: $(BUILD)/weft $(BUILD)/tests/unit-tests $(TEST_JOBS)
+
+test: test-programs
+	$(BUILD)/tests/unit-tests
+	WEFT_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q tests/cluster $(PYTEST_ARGS)
+
+C_FILES := $(sort $(shell find common master worker client tests examples \
+                   -path tests/conformance -prune -o -name '*.[ch]' -print))
+TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+lint: lint-format lint-layers lint-scripts $(TIDY_STAMPS)
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-layers:
+	scripts/check-layers
+
+lint-scripts:
+	shellcheck .ci/run scripts/*
+	ruff check --quiet .
+	ruff format --quiet --check .
+	$(PYTHON) -m mypy
+
+# The object file stands for the headers that the source includes.
+$(BUILD)/tidy/%.c.ok: $(BUILD)/obj/%.o .clang-tidy
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $*.c -- $(SOURCE_FLAGS) 2>$@.log || { cat $@.log; false; }
+	@touch $@
+.PRECIOUS: $(BUILD)/obj/%.o
+
+format:
+	@clang-format -i $(C_FILES)
+	ruff format --quiet .
+
+bench: $(BUILD)/weft
+	$(PYTHON) tests/bench/bench.py --weft $(BUILD)/weft $(BENCH_ARGS)
+
+install: $(BUILD)/weft
+	install -D $(BUILD)/weft $(DESTDIR)$(PREFIX)/bin/weft
+	install -D -m 644 common/include/weft/job.h $(DESTDIR)$(PREFIX)/include/weft/job.h
+
+clean:
+	rm -rf build
+
+-include $(patsubst %.c,$(BUILD)/obj/%.d,$(filter %.c,$(C_FILES)))

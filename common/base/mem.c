@@ -1,0 +1,63 @@
+#include "base/mem.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+static void *or_abort(void *memory)
+{
+    if (!memory) {
+        (void)fputs("weft: out of memory\n", stderr);
+        abort();
+    }
+    return memory;
+}
+
+void *xmalloc(size_t size)
+{
+    return or_abort(malloc(size ? size : 1));
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+    return or_abort(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *xrealloc(void *old, size_t size)
+{
+    return or_abort(realloc(old, size ? size : 1));
+}
+
+char *xstrdup(const char *text)
+{
+    return or_abort(strdup(text));
+}
+
+char *xasprintf(const char *format, ...)
+{
+    char *text;
+    va_list args;
+    va_start(args, format);
+    int size = vasprintf(&text, format, args);
+    va_end(args);
+    return or_abort(size < 0 ? NULL : text);
+}
+
+void *pages_alloc(size_t size)
+{
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+    or_abort(pages == MAP_FAILED ? NULL : pages);
+    /* A tiny job touches only the start, and should not pay for zeroing a huge page. */
+    size_t small_start = 64 * KIB;
+    if (size > small_start)
+        (void)madvise(pages + small_start, size - small_start, MADV_HUGEPAGE);
+    return pages;
+}
+
+void pages_free(void *pages, size_t size)
+{
+    if (pages)
+        (void)munmap(pages, size);
+}

@@ -1,0 +1,281 @@
+#include "base/settings.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+
+#include "base/text.h"
+
+enum setting_type {
+    TYPE_TEXT,
+    TYPE_BOOLEAN,
+    TYPE_INTEGER,
+    TYPE_BYTES,
+    TYPE_FRACTION,
+    TYPE_CHOICE
+};
+
+static const struct known_setting {
+    const char *name, *old_names, *fallback, *help, *choices;
+    enum setting_type type;
+    double low, high;
+} known_settings[] = {
+#define TEXT .type = TYPE_TEXT
+#define BOOLEAN .type = TYPE_BOOLEAN
+#define BYTES .type = TYPE_BYTES
+#define INTEGER(from, to) .type = TYPE_INTEGER, .low = (from), .high = (to)
+#define FRACTION(from, to) .type = TYPE_FRACTION, .low = (from), .high = (to)
+#define CHOICE(words) .type = TYPE_CHOICE, .choices = (words)
+#define SETTING(id, current, old, kind, default_value, text)                                       \
+    { .name = (current), .old_names = (old), .fallback = (default_value), .help = (text), kind },
+#include "base/settings.def"
+#undef SETTING
+};
+
+static bool is_one_of(const char *word, const char *words)
+{
+    for (size_t size; *words; words += size + (words[size] == ' ')) {
+        size = strcspn(words, " ");
+        if (slice_equal((struct slice){ words, size }, slice_of(word)))
+            return true;
+    }
+    return false;
+}
+
+static const struct known_setting *find_known(const char *name)
+{
+    for (const struct known_setting *k = known_settings; k < known_settings + SETTING_COUNT; k++)
+        if (strcmp(name, k->name) == 0 || is_one_of(name, k->old_names))
+            return k;
+    return NULL;
+}
+
+const char *setting_name(enum setting_id id)
+{
+    return known_settings[id].name;
+}
+
+const char *setting_suggestion(const char *name)
+{
+    if (find_known(name))
+        return NULL;
+    for (const struct known_setting *k = known_settings; k < known_settings + SETTING_COUNT; k++)
+        if (text_is_near(name, k->name) || (*k->old_names && text_is_near(name, k->old_names)))
+            return k->name;
+    return NULL;
+}
+
+bool settings_parse_bytes(const char *text, int64_t *bytes)
+{
+    static const char units[] = "kmgt";
+    char *end;
+    unsigned long long count = strtoull(text, &end, 10);
+    const char *unit = *end ? strchr(units, tolower((unsigned char)*end)) : NULL;
+    unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
+    end += unit != NULL;
+    end += tolower((unsigned char)*end) == 'b';
+    *bytes = (int64_t)(count << shift);
+    return isdigit((unsigned char)*text) && !*end && count <= (uint64_t)INT64_MAX >> shift;
+}
+
+static bool is_valid(const struct known_setting *known, const char *value)
+{
+    int64_t integer;
+    char *end;
+    switch (known->type) {
+    case TYPE_TEXT:
+        return true;
+    case TYPE_BOOLEAN:
+        return strcasecmp(value, "true") == 0 || strcasecmp(value, "false") == 0;
+    case TYPE_INTEGER:
+        return text_to_integer(value, &integer) && (double)integer >= known->low &&
+               (double)integer <= known->high;
+    case TYPE_BYTES:
+        return settings_parse_bytes(value, &integer);
+    case TYPE_FRACTION: {
+        double fraction = strtod(value, &end);
+        return end != value && !*end && fraction >= known->low && fraction <= known->high;
+    }
+    case TYPE_CHOICE:
+        return is_one_of(value, known->choices);
+    }
+    return false;
+}
+
+static void describe_values(const struct known_setting *known, struct buf *out)
+{
+    switch (known->type) {
+    case TYPE_TEXT:
+        buf_printf(out, "text");
+        break;
+    case TYPE_BOOLEAN:
+        buf_printf(out, "true or false");
+        break;
+    case TYPE_INTEGER:
+        buf_printf(out, "a whole number from %.0f to %.0f", known->low, known->high);
+        break;
+    case TYPE_BYTES:
+        buf_printf(out, "bytes, such as 4096 or 64m");
+        break;
+    case TYPE_FRACTION:
+        buf_printf(out, "a number from %g to %g", known->low, known->high);
+        break;
+    case TYPE_CHOICE:
+        buf_printf(out, "one of: %s", known->choices);
+        break;
+    }
+}
+
+static struct setting *find_given(const struct settings *settings, const char *current_name)
+{
+    VEC_EACH (given, &settings->given)
+        if (strcmp(given->name, current_name) == 0)
+            return given;
+    return NULL;
+}
+
+static void store(struct settings *settings, const char *current_name, const char *value)
+{
+    struct setting *given = find_given(settings, current_name);
+    char *copy = xstrdup(value);
+    if (given) {
+        free(given->value);
+        given->value = copy;
+    } else {
+        vec_push(&settings->given, (struct setting){ xstrdup(current_name), copy });
+    }
+}
+
+int settings_set(struct settings *settings, const char *name, const char *value, struct err *err)
+{
+    const struct known_setting *known = find_known(name);
+    if (!known && text_starts_with(name, "weft.")) {
+        const char *suggestion = setting_suggestion(name);
+        if (suggestion)
+            return err_set(err, ERR_INVALID, "unknown setting %s; did you mean %s?", name,
+                           suggestion);
+        return err_set(err, ERR_INVALID, "unknown setting %s; `weft settings` lists them", name);
+    }
+    if (!known || known->type == TYPE_TEXT) {
+        store(settings, known ? known->name : name, value);
+        return 0;
+    }
+    char *copy = xstrdup(value), *trimmed = text_trim(copy);
+    struct buf expected = { 0 };
+    int rc = 0;
+    if (is_valid(known, trimmed)) {
+        store(settings, known->name, trimmed);
+    } else {
+        describe_values(known, &expected);
+        rc = err_set(err, ERR_INVALID, "%s is '%s' but must be %s", name, value,
+                     buf_text(&expected));
+    }
+    buf_free(&expected);
+    free(copy);
+    return rc;
+}
+
+/* A file's values lose the blanks around them; those on a command line are exact. */
+static int assign(struct settings *settings, const char *text, bool trim_value, struct err *err)
+{
+    char *copy = xstrdup(text), *value = copy;
+    const char *name = text_trim(strsep(&value, "="));
+    int rc = value && *name
+                 ? settings_set(settings, name, trim_value ? text_trim(value) : value, err)
+                 : err_set(err, ERR_INVALID, "'%s' is not a setting: write name=value", text);
+    free(copy);
+    return rc;
+}
+
+int settings_assign(struct settings *settings, const char *assignment, struct err *err)
+{
+    return assign(settings, assignment, false, err);
+}
+
+void settings_put(struct settings *settings, enum setting_id id, const char *format, ...)
+{
+    char *value;
+    va_list args;
+    va_start(args, format);
+    if (vasprintf(&value, format, args) < 0)
+        abort();
+    va_end(args);
+    store(settings, setting_name(id), value);
+    free(value);
+}
+
+int settings_load(struct settings *settings, const char *path, struct err *err)
+{
+    struct buf file = { 0 };
+    int rc = text_read_file(path, 16 * MIB, &file, err);
+    char *rest = buf_text(&file);
+    for (unsigned number = 1; rc == 0 && rest; number++) {
+        const char *line = text_trim(strsep(&rest, "\n"));
+        if (*line && *line != '#' && assign(settings, line, true, err) < 0)
+            rc = err_wrap(err, "%s, line %u", path, number);
+    }
+    buf_free(&file);
+    return rc;
+}
+
+void settings_free(struct settings *settings)
+{
+    VEC_EACH (given, &settings->given) {
+        free(given->name);
+        free(given->value);
+    }
+    vec_free(&settings->given);
+}
+
+const char *settings_find(const struct settings *settings, const char *name)
+{
+    const struct known_setting *known = find_known(name);
+    const struct setting *given = find_given(settings, known ? known->name : name);
+    return given ? given->value : NULL;
+}
+
+bool settings_has(const struct settings *settings, enum setting_id id)
+{
+    return find_given(settings, setting_name(id)) != NULL;
+}
+
+const char *settings_text(const struct settings *settings, enum setting_id id)
+{
+    const struct setting *given = find_given(settings, setting_name(id));
+    return given ? given->value : known_settings[id].fallback;
+}
+
+int64_t settings_integer(const struct settings *settings, enum setting_id id)
+{
+    const char *text = settings_text(settings, id);
+    int64_t value = 0;
+    if (text && !text_to_integer(text, &value))
+        (void)settings_parse_bytes(text, &value);
+    return value;
+}
+
+double settings_fraction(const struct settings *settings, enum setting_id id)
+{
+    const char *text = settings_text(settings, id);
+    return text ? strtod(text, NULL) : 0;
+}
+
+bool settings_flag(const struct settings *settings, enum setting_id id)
+{
+    const char *text = settings_text(settings, id);
+    return text && strcasecmp(text, "true") == 0;
+}
+
+void settings_print_reference(FILE *out)
+{
+    struct buf table = { 0 };
+    buf_printf(&table,
+               "| Setting | Old names | Value | Default | Meaning |\n|---|---|---|---|---|\n");
+    for (const struct known_setting *k = known_settings; k < known_settings + SETTING_COUNT; k++) {
+        const char *fallback = k->fallback ? k->fallback : "";
+        buf_printf(&table, "| `%s` | %s | ", k->name, k->old_names);
+        describe_values(k, &table);
+        buf_printf(&table, " | %s | %s |\n", strcmp(fallback, "\t") ? fallback : "tab", k->help);
+    }
+    (void)fputs(buf_text(&table), out);
+    buf_free(&table);
+}

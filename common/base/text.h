@@ -1,0 +1,19 @@
+/* Text that people type or read. */
+#pragma once
+
+#include "base/buf.h"
+
+#define UTF8_BOM "\xEF\xBB\xBF"
+
+/* A whole decimal integer, with an optional sign. */
+bool text_to_integer(const char *text, int64_t *value);
+/* Drops blanks and line ends from both ends, in place. */
+char *text_trim(char *text);
+/* Appends `bytes` as one line of valid UTF-8 that is safe on a terminal: control characters other
+ * than tab, and bytes that are not UTF-8, become \xNN. */
+void text_append_printable(struct buf *out, struct slice bytes);
+/* Whether `typed` looks like a slip of the fingers for `known`. */
+bool text_is_near(const char *typed, const char *known);
+/* Reads a small text file as editors save it: without its BOM, and with LF for every line end.
+ * Refuses UTF-16. */
+int text_read_file(const char *path, size_t limit, struct buf *out, struct err *err);

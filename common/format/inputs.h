@@ -1,0 +1,22 @@
+/* Turns the input paths that a user gave into the list of files that a job reads. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/settings.h"
+#include "proto/job.pb-c.h"
+
+/* Set `arena` and `settings`, and leave the rest zero. */
+struct input_list {
+    struct arena *arena; /* owns the files and names */
+    const struct settings *settings;
+    VEC(Pb__InputFile *) files;
+    /* Names in directories that start with _ or . are left out. Markers such as _SUCCESS are not
+     * counted here. */
+    size_t skipped;
+    const char *first_skipped;
+};
+
+/* Adds a file, or a directory's files in name order. Fails, naming the path, for anything that is
+ * missing or unreadable, and for a subdirectory unless the settings allow those. */
+int input_list_add(struct input_list *list, const char *path, struct err *err);
+void input_list_free(struct input_list *list);

@@ -1,0 +1,20 @@
+/* Cuts a job's input into splits, one for each map, and chooses the number of reducers. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/settings.h"
+#include "proto/job.pb-c.h"
+
+#define SPLITS_MAX 2000000
+
+struct job_plan {
+    Pb__Split **splits;
+    size_t n_splits;
+    uint32_t reduces;
+    Pb__Split *sample; /* small ranges from all over the input, if the job needs a sample */
+};
+
+/* The plan lives in `arena` and borrows from `spec`. Under Hadoop's rules it does not depend on
+ * `cluster_slots`. */
+int job_plan_make(struct job_plan *plan, const Pb__JobSpec *spec, const struct settings *settings,
+                  uint32_t cluster_slots, struct arena *arena, struct err *err);

@@ -1,0 +1,16 @@
+/* The output half of storage_posix. storage.h has the contracts. */
+#pragma once
+
+#include "storage/storage.h"
+
+int posix_check_output(const char *output, struct err *err);
+char *posix_staging_path(const char *output, const char *job, struct arena *arena);
+int posix_prepare(const char *staging, struct err *err);
+int posix_check_staging(const char *staging, struct err *err);
+struct byte_sink *posix_create(const char *staging, const char *attempt, const char *name,
+                               struct err *err);
+int posix_gather(const char *staging, const struct id_text *attempts, size_t count,
+                 Pb__CommitRecord *commit, struct err *err);
+int posix_publish(const char *staging, const Pb__CommitRecord *commit, const char *output,
+                  struct err *err);
+int posix_discard(const char *staging, struct err *err);

@@ -1,0 +1,162 @@
+/* Output to a local or mounted file system. The staging directory holds one directory for each
+ * attempt, and "output-EPOCH" for each AppMaster that gathered. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "storage/posix.h"
+
+#define STAGING_PREFIX ".weft-"
+
+/* Parents of the output are made only when it is published, so a failed job leaves none. */
+static char *nearest_existing_parent(const char *path)
+{
+    char *parent = path_parent(path);
+    if (access(parent, F_OK) == 0 || errno != ENOENT || strcmp(parent, path) == 0)
+        return parent;
+    char *higher = nearest_existing_parent(parent);
+    free(parent);
+    return higher;
+}
+
+int posix_check_output(const char *output, struct err *err)
+{
+    struct stat status;
+    if (lstat(output, &status) == 0)
+        return err_set(err, ERR_INVALID, "output %s already exists; remove it or name another",
+                       output);
+    if (errno != ENOENT)
+        return err_sys(err, errno, "output %s", output);
+    char *parent = nearest_existing_parent(output);
+    int rc = access(parent, W_OK | X_OK) < 0
+                 ? err_sys(err, errno, "output %s: cannot write in %s", output, parent)
+                 : 0;
+    free(parent);
+    return rc;
+}
+
+char *posix_staging_path(const char *output, const char *job, struct arena *arena)
+{
+    char *parent = nearest_existing_parent(output);
+    /* Private clusters that start in the same millisecond give out the same job id. */
+    char *staging = arena_printf(arena, "%s/" STAGING_PREFIX "%s-%08x", parent, job, arc4random());
+    free(parent);
+    return staging;
+}
+
+int posix_prepare(const char *staging, struct err *err)
+{
+    return mkdir(staging, 0777) < 0 ? err_sys(err, errno, "create %s", staging) : 0;
+}
+
+int posix_check_staging(const char *staging, struct err *err)
+{
+    if (access(staging, W_OK | X_OK) == 0)
+        return 0;
+    if (errno != ENOENT)
+        return err_sys(err, errno, "this worker cannot write in %s", staging);
+    return err_set(err, ERR_INVALID,
+                   "this worker does not see %s, which the client made; the output must be on "
+                   "storage that the client and all workers share, at the same path",
+                   staging);
+}
+
+static int link_attempt(const char *staging, const char *attempt, const char *gathered,
+                        struct err *err)
+{
+    struct arena arena = { 0 };
+    const char *directory = arena_printf(&arena, "%s/%s", staging, attempt);
+    char **names = storage_posix.list(directory, &arena, err);
+    int rc = names ? 0 : -1;
+    for (; rc == 0 && *names; names++) {
+        const char *from = arena_printf(&arena, "%s/%s", directory, *names);
+        const char *to = arena_printf(&arena, "%s/%s", gathered, *names);
+        /* Some file systems have no hard links. */
+        if (link(from, to) < 0 && (errno == EEXIST || rename(from, to) < 0))
+            rc = err_sys(err, errno, "gather %s", from);
+    }
+    arena_free(&arena);
+    return rc;
+}
+
+static char *gathered_path(const char *staging, const Pb__CommitRecord *commit)
+{
+    return xasprintf("%s/output-%u", staging, commit->epoch);
+}
+
+int posix_gather(const char *staging, const struct id_text *attempts, size_t count,
+                 Pb__CommitRecord *commit, struct err *err)
+{
+    char *gathered = gathered_path(staging, commit), *marker = xasprintf("%s/_SUCCESS", gathered);
+    struct stat status;
+    int rc = 0;
+    if (mkdir(gathered, 0777) < 0 || stat(gathered, &status) < 0)
+        rc = err_sys(err, errno, "create %s", gathered);
+    else
+        commit->identity = status.st_ino;
+    for (size_t i = 0; rc == 0 && i < count; i++)
+        rc = link_attempt(staging, attempts[i].text, gathered, err);
+    if (rc == 0 && (file_create(marker, 0666, SLICE_EMPTY, err) < 0 ||
+                    file_sync(gathered, err) < 0 || file_sync(staging, err) < 0))
+        rc = -1;
+    free(marker);
+    free(gathered);
+    return rc;
+}
+
+static int rename_without_replacing(const char *from, const char *to)
+{
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+        return 0;
+    /* NFS lacks the flag. A plain rename replaces only an empty directory, which no output is. */
+    return errno == EINVAL ? rename(from, to) : -1;
+}
+
+/* Syncs each directory from the one that holds `path` up to `top`. */
+static int sync_parents(const char *path, const char *top, struct err *err)
+{
+    char *parent = path_parent(path);
+    int rc = file_sync(parent, err);
+    if (rc == 0 && strlen(parent) > strlen(top))
+        rc = sync_parents(parent, top, err);
+    free(parent);
+    return rc;
+}
+
+int posix_publish(const char *staging, const Pb__CommitRecord *commit, const char *output,
+                  struct err *err)
+{
+    char *gathered = gathered_path(staging, commit);
+    char *parent = path_parent(output), *top = path_parent(staging);
+    int rc = dir_create(parent, 0777, err);
+    if (rc == 0 && rename_without_replacing(gathered, output) < 0) {
+        int cause = errno;
+        struct stat status;
+        if (lstat(output, &status) < 0)
+            rc = err_sys(err, cause, "rename %s to %s", gathered, output);
+        else if (status.st_ino != commit->identity) /* else a predecessor has published it */
+            rc = err_set(err, ERR_INVALID, "output %s was made by someone else while the job ran",
+                         output);
+    }
+    if (rc == 0)
+        rc = sync_parents(output, top, err);
+    free(top);
+    free(parent);
+    free(gathered);
+    return rc;
+}
+
+int posix_discard(const char *staging, struct err *err)
+{
+    /* The path may have come from another process. */
+    if (!text_starts_with(path_name(staging), STAGING_PREFIX))
+        return err_set(err, ERR_INVALID, "%s is not a staging directory", staging);
+    int rc = -1;
+    /* An attempt that is being killed may still add a file. */
+    for (int tries = 0; rc < 0 && tries < 5; tries++)
+        rc = dir_remove(staging, err);
+    return rc;
+}

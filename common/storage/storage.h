@@ -1,0 +1,61 @@
+/* Where job input and output live. A new kind of storage is one table and one row in storage.c.
+ *
+ * Output goes through four steps, so that it appears whole or not at all:
+ *   prepare   the client makes a staging place beside the output
+ *   create    each attempt writes its files there, under its own name
+ *   gather    the AppMaster collects the winning attempts' files, durably
+ *   publish   once the master has recorded that gathering, one atomic step makes it the output */
+#pragma once
+
+#include "base/arena.h"
+#include "base/ids.h"
+#include "base/io.h"
+
+enum entry_kind {
+    ENTRY_FILE,
+    ENTRY_DIRECTORY,
+    ENTRY_OTHER, /* a pipe, socket or device */
+};
+
+struct storage_entry {
+    enum entry_kind kind;
+    uint64_t size;
+    int64_t modified_ns;
+    uint64_t identity; /* the same for one directory however it is reached */
+};
+
+struct storage {
+    /* The form of `path` that means the same on every host. */
+    char *(*resolve)(const char *path, struct arena *arena, struct err *err);
+    /* Follows links. Fails for a file that the caller may not read. */
+    int (*inspect)(const char *path, struct storage_entry *entry, struct err *err);
+    /* The names in a directory, in byte order, ended by NULL. */
+    char **(*list)(const char *path, struct arena *arena, struct err *err);
+    /* Reads from `offset` on. Opening and closing fail if the file is not as described. */
+    struct byte_source *(*open)(const Pb__InputFile *file, uint64_t offset, struct err *err);
+
+    /* Fails if the output exists or could not be published. Changes nothing. */
+    int (*check_output)(const char *output, struct err *err);
+    /* Names the job's staging place. Changes nothing. */
+    char *(*staging_path)(const char *output, const char *job, struct arena *arena);
+    int (*prepare)(const char *staging, struct err *err);
+    /* Fails if this host does not see what the client prepared. */
+    int (*check_staging)(const char *staging, struct err *err);
+    struct byte_sink *(*create)(const char *staging, const char *attempt, const char *name,
+                                struct err *err);
+    /* Fills in the identity of `commit`. Leaves the attempts' files for a successor to use. */
+    int (*gather)(const char *staging, const struct id_text *attempts, size_t count,
+                  Pb__CommitRecord *commit, struct err *err);
+    /* May be repeated. Never replaces another job's output. */
+    int (*publish)(const char *staging, const Pb__CommitRecord *commit, const char *output,
+                   struct err *err);
+    /* Removes the staging place, if it is there. */
+    int (*discard)(const char *staging, struct err *err);
+};
+
+extern const struct storage storage_posix;
+
+/* Picks by the scheme of a path as the user typed it. Returns NULL for an unknown one. */
+const struct storage *storage_find(const char *path, struct err *err);
+/* The same for a path that `resolve` returned. */
+const struct storage *storage_of(const char *resolved_path) NEVER_NULL;
