@@ -1,6 +1,8 @@
 #include "format/inputs.h"
 
+#include "base/file.h"
 #include "base/message.h"
+#include "format/glob.h"
 #include "storage/storage.h"
 
 /* The directories being walked, innermost first, to catch a link that leads back to one. */
@@ -18,6 +20,12 @@ static bool is_marker(const char *name)
            text_ends_with(name, ".crc") || text_starts_with(name, ".weft-");
 }
 
+static void skip(struct input_list *list, const char *path)
+{
+    if (!is_marker(path_name(path)) && list->skipped++ == 0)
+        list->first_skipped = path;
+}
+
 static int add_directory(struct input_list *list, const char *path, const struct ancestor *self,
                          struct err *err)
 {
@@ -33,12 +41,10 @@ static int add_directory(struct input_list *list, const char *path, const struct
         return -1;
     for (; *names; names++) {
         char *child = arena_printf(list->arena, "%s/%s", path, *names);
-        if (**names != '_' && **names != '.') {
-            if (add_path(list, child, self, err) < 0)
-                return -1;
-        } else if (!is_marker(*names) && list->skipped++ == 0) {
-            list->first_skipped = child;
-        }
+        if (name_is_hidden(*names))
+            skip(list, child);
+        else if (add_path(list, child, self, err) < 0)
+            return -1;
     }
     return 0;
 }
@@ -62,11 +68,32 @@ static int add_path(struct input_list *list, char *path, const struct ancestor *
     return 0;
 }
 
+static int add_matches(struct input_list *list, const char *pattern, struct err *err)
+{
+    struct glob_matches matches = { 0 };
+    int rc = glob_expand(pattern, list->arena, &matches, err);
+    /* Hadoop looks only at the last name of a match. */
+    bool enters_hidden = settings_follow_hadoop(list->settings), found = false;
+    for (size_t i = 0; rc == 0 && i < matches.count; i++) {
+        const struct glob_match *match = &matches.items[i];
+        if (match->hidden || (match->inside_hidden && !enters_hidden)) {
+            skip(list, match->path);
+        } else {
+            found = true;
+            rc = add_path(list, match->path, NULL, err);
+        }
+    }
+    if (rc == 0 && !found)
+        rc = err_set(err, ERR_NOT_FOUND, "%s matches %s", pattern,
+                     matches.count ? "only names that start with _ or ., which are skipped"
+                                   : "no file");
+    vec_free(&matches);
+    return rc;
+}
+
 int input_list_add(struct input_list *list, const char *path, struct err *err)
 {
-    const struct storage *storage = storage_find(path, err);
-    char *resolved = storage ? storage->resolve(path, list->arena, err) : NULL;
-    return resolved && add_path(list, resolved, NULL, err) == 0 ? 0 : err_wrap(err, "input");
+    return add_matches(list, path, err) < 0 ? err_wrap(err, "input") : 0;
 }
 
 void input_list_free(struct input_list *list)

@@ -10,13 +10,14 @@ struct input_list {
     struct arena *arena; /* owns the files and names */
     const struct settings *settings;
     VEC(Pb__InputFile *) files;
-    /* Names in directories that start with _ or . are left out. Markers such as _SUCCESS are not
-     * counted here. */
+    /* Names that start with _ or . are left out of directories and of what a wildcard matches.
+     * Markers such as _SUCCESS are not counted here. */
     size_t skipped;
     const char *first_skipped;
 };
 
-/* Adds a file, or a directory's files in name order. Fails, naming the path, for anything that is
- * missing or unreadable, and for a subdirectory unless the settings allow those. */
+/* Adds a file, a directory's files in name order, or the same for each match of a glob (glob.h).
+ * Fails, naming the path, for anything that is missing or unreadable, for a glob without a match,
+ * and for a subdirectory unless the settings allow those. */
 int input_list_add(struct input_list *list, const char *path, struct err *err);
 void input_list_free(struct input_list *list);

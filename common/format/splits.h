@@ -11,10 +11,17 @@ struct job_plan {
     Pb__Split **splits;
     size_t n_splits;
     uint32_t reduces;
-    Pb__Split *sample; /* small ranges from all over the input, if the job needs a sample */
+    /* Ranges from all over the input, if the job needs a sample. Those of files that cannot be cut
+     * finely are long: read only their first records. */
+    Pb__Split *sample;
 };
 
 /* The plan lives in `arena` and borrows from `spec`. Under Hadoop's rules it does not depend on
- * `cluster_slots`. */
+ * `cluster_slots`. N-line input is read here, and no other. */
 int job_plan_make(struct job_plan *plan, const Pb__JobSpec *spec, const struct settings *settings,
                   uint32_t cluster_slots, struct arena *arena, struct err *err);
+
+/* For submission: a sentence that names the inputs which are larger than a split should be but
+ * cannot be cut, or NULL if there are none. Reads no file. */
+char *job_plan_unsplittable_note(const Pb__JobSpec *spec, const struct settings *settings,
+                                 struct arena *arena);

@@ -1,165 +1,168 @@
-/* Lines of text. A range from `start` to `end` owns the lines that begin at start < p <= end, and
- * the first range also the one at 0. LF ends a line; a CR before it and a leading BOM are dropped.
- */
-#include <inttypes.h>
+/* The formats that read lines. A range from `start` to `end` owns the lines that begin at
+ * start < p <= end, and the first range also the one at 0. */
+#include "format/text_input.h"
 
-#include "base/buf.h"
-#include "base/scan.h"
-#include "base/task_memory.h"
-#include "base/text.h"
-#include "format/format.h"
-#include "storage/storage.h"
-
-#define READ_SIZE (128 * KIB) /* stays in cache until the records are used */
+#include "format/lines.h"
 
 struct line_reader {
-    struct record_reader reader;
-    struct byte_source *source;
-    uint64_t range_start, range_end, line_limit;
-    struct buf window;
-    uint64_t window_offset; /* of the window in the file */
-    size_t line_start;      /* in the window */
-    size_t scanned;         /* there is no line end between line_start and here */
-    bool at_end_of_file;
+    struct window window;
+    struct line_finder finder;
+    struct slice separator; /* of key-value input */
 };
 
-static uint64_t position(const struct line_reader *lines)
+static size_t take_buffered(struct line_reader *lines, struct input_record *records,
+                            size_t capacity)
 {
-    return lines->window_offset + lines->line_start;
+    struct window *window = &lines->window;
+    return lines_take(&lines->finder, &window->rest, window->at_end_of_file,
+                      window_position(window), records, capacity);
 }
 
-/* Drops the lines already handed out and reads on. */
-static int refill(struct line_reader *lines, struct err *err)
+static ssize_t take_lines(struct window *window, struct input_record *records, size_t capacity,
+                          struct err *err)
 {
-    buf_consume(&lines->window, lines->line_start);
-    lines->window_offset += lines->line_start;
-    lines->scanned -= lines->line_start;
-    lines->line_start = 0;
-    if (lines->window.size > lines->line_limit) {
-        (void)task_refuse_record(lines->line_limit, err);
-        return err_wrap(err, "at byte %" PRIu64, lines->window_offset);
-    }
-    char *into = buf_reserve(&lines->window, READ_SIZE);
-    ssize_t got = lines->source->read(lines->source, into, READ_SIZE, err);
-    if (got < 0)
-        return -1;
-    lines->window.size += (size_t)got;
-    lines->at_end_of_file = got == 0;
-    return 0;
-}
-
-static size_t take_whole_lines(struct line_reader *lines, struct input_record *records,
-                               size_t capacity)
-{
-    const char *window = lines->window.data;
-    size_t count = 0, start = lines->line_start, at = lines->scanned, size = lines->window.size;
-    uint64_t offset = lines->window_offset;
-    for (; at < size; at += SCAN_WIDTH) {
-        for (uint64_t ends = scan_match(window + at, size - at, "\n"); ends; ends &= ends - 1) {
-            if (count == capacity || offset + start > lines->range_end) {
-                lines->line_start = lines->scanned = start;
-                return count;
-            }
-            size_t end = at + (size_t)__builtin_ctzll(ends);
-            size_t length = end - start;
-            length -= (length != 0) & (window[end - (length != 0)] == '\r');
-            records[count++] =
-                (struct input_record){ SLICE_EMPTY, { window + start, length }, offset + start };
-            start = end + 1;
-        }
-    }
-    lines->line_start = start;
-    lines->scanned = size;
-    return count;
-}
-
-static ssize_t read_lines(struct record_reader *reader, struct input_record *records,
-                          size_t capacity, struct err *err)
-{
-    struct line_reader *lines = CONTAINER_OF(reader, struct line_reader, reader);
+    struct line_reader *lines = CONTAINER_OF(window, struct line_reader, window);
     size_t count = 0;
-    while (position(lines) <= lines->range_end &&
-           (count = take_whole_lines(lines, records, capacity)) == 0) {
-        if (lines->at_end_of_file) {
-            struct slice last = slice_from(buf_slice(&lines->window), lines->line_start);
-            records[0] = (struct input_record){ SLICE_EMPTY, last, position(lines) };
-            count = last.size != 0;
-            lines->line_start += last.size;
-            break;
-        }
-        if (refill(lines, err) < 0)
+    while (window_position(window) <= window->end &&
+           (count = take_buffered(lines, records, capacity)) == 0 && !window->at_end_of_file)
+        if (window_fill(window, err) < 0)
             return -1;
-    }
-    reader->bytes_read = min_u64(position(lines), lines->range_end) - lines->range_start;
-    return (ssize_t)count;
+    while (count && records[count - 1].offset > window->end)
+        count--;
+    return (ssize_t)text_drop_bom(window, records, count);
 }
 
-/* The line that straddles the start belongs to an earlier range. */
+/* The line that straddles the start belongs to an earlier range, and may be of any length. */
 static int skip_first_line(struct line_reader *lines, struct err *err)
 {
-    while (!lines->at_end_of_file && position(lines) <= lines->range_end) {
-        if (refill(lines, err) < 0)
+    struct window *window = &lines->window;
+    struct input_record skipped;
+    while (window_position(window) <= window->end && !take_buffered(lines, &skipped, 1) &&
+           !window->at_end_of_file) {
+        window_advance(window, lines->finder.scanned);
+        lines->finder.scanned = 0;
+        if (window_fill(window, err) < 0)
             return -1;
-        const char *end = memchr(lines->window.data, '\n', lines->window.size);
-        lines->line_start = end ? (size_t)(end + 1 - lines->window.data) : lines->window.size;
-        lines->scanned = lines->line_start;
-        if (end)
-            break;
     }
     return 0;
 }
 
-static int skip_byte_order_mark(struct line_reader *lines, struct err *err)
+static struct line_reader *new_lines(const Pb__FileRange *range, const struct settings *settings)
 {
-    while (!lines->at_end_of_file && lines->window.size < strlen(UTF8_BOM))
-        if (refill(lines, err) < 0)
-            return -1;
-    struct slice start = buf_slice(&lines->window);
-    if (slice_starts_with(start, "\xFF\xFE") || slice_starts_with(start, "\xFE\xFF"))
-        return err_set(err, ERR_INVALID,
-                       "the file is UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`");
-    if (slice_starts_with(start, UTF8_BOM)) {
-        lines->line_start = lines->scanned = strlen(UTF8_BOM);
-        /* The first line is this range's even if the range ends inside the mark. */
-        lines->range_end = max_u64(lines->range_end, lines->line_start);
-    }
-    return 0;
+    struct line_reader *lines = window_new(sizeof *lines, range, settings, take_lines);
+    lines->window.reader.key_type = WRITABLE_LONG;
+    lines->window.reader.key_is_offset = true;
+    lines->finder.lone_cr_ends_line = settings_follow_hadoop(settings);
+    return lines;
 }
 
-static int close_lines(struct record_reader *reader, struct err *err)
+static struct record_reader *start_lines(struct line_reader *lines, uint64_t offset,
+                                         const struct settings *settings, struct err *err)
 {
-    struct line_reader *lines = CONTAINER_OF(reader, struct line_reader, reader);
-    int rc = lines->source->close(lines->source, err);
-    buf_free(&lines->window);
-    free(lines);
-    return rc;
+    int rc = text_open(&lines->window, offset, settings, err);
+    if (rc == 0 && lines->window.range->start)
+        rc = skip_first_line(lines, err);
+    return window_reader(&lines->window, rc);
 }
 
-static struct record_reader *open_lines(const Pb__FileRange *range, const struct settings *settings,
-                                        struct err *err)
+static struct record_reader *open_text(const Pb__FileRange *range, const struct settings *settings,
+                                       struct err *err)
 {
-    struct byte_source *source =
-        storage_of(range->file->path)->open(range->file, range->start, err);
-    if (!source)
-        return NULL;
-    struct line_reader *lines = xmalloc(sizeof *lines);
-    *lines = (struct line_reader){
-        .reader = { .read = read_lines, .close = close_lines },
-        .source = source,
-        .range_start = range->start,
-        .range_end = range->start + range->length,
-        .line_limit = task_record_limit(settings),
-        .window_offset = range->start,
-    };
-    if ((range->start ? skip_first_line(lines, err) : skip_byte_order_mark(lines, err)) == 0)
-        return &lines->reader;
-    struct err later;
-    (void)close_lines(&lines->reader, &later);
-    return NULL;
+    if (settings_has(settings, SETTING_RECORD_DELIMITER))
+        return delimited_open(range, settings, err);
+    return start_lines(new_lines(range, settings), range->start, settings, err);
+}
+
+static int refuse_empty(const struct settings *settings, enum setting_id id, struct err *err)
+{
+    const char *text = settings_text(settings, id);
+    if (!text || *text)
+        return 0;
+    return err_set(err, ERR_INVALID, "%s is empty; give it a value or leave it out",
+                   setting_name(id));
+}
+
+static int check_text(const struct settings *settings, struct err *err)
+{
+    return refuse_empty(settings, SETTING_RECORD_DELIMITER, err);
 }
 
 const struct input_format input_format_text = {
     .name = "text",
     .hadoop_class = "TextInputFormat",
-    .open = open_lines,
+    .open = open_text,
+    .cutting = text_cutting,
+    .check = check_text,
+};
+
+const struct input_format input_format_combined = {
+    .name = "combined",
+    .hadoop_class = "CombineTextInputFormat",
+    .open = open_text,
+    .cutting = text_cutting,
+    .check = check_text,
+    .split_rule = SPLIT_COMBINING_FILES,
+};
+
+/* These ranges own start <= p < end: the usual rule cannot part a first line of one byte from the
+ * second. */
+static struct record_reader *open_nline(const Pb__FileRange *range, const struct settings *settings,
+                                        struct err *err)
+{
+    const struct codec *codec = codec_by_suffix(range->file->path);
+    if (codec) {
+        err_format(err, ERR_INVALID, "N-line input cannot be compressed; unpack this %s file first",
+                   codec->name);
+        return NULL;
+    }
+    struct line_reader *lines = new_lines(range, settings);
+    lines->window.end -= lines->window.end != 0;
+    return start_lines(lines, range->start - (range->start != 0), settings, err);
+}
+
+const struct input_format input_format_nline = {
+    .name = "n-line",
+    .hadoop_class = "NLineInputFormat",
+    .open = open_nline,
+    .cutting = text_cutting,
+    .split_rule = SPLIT_BY_LINES,
+};
+
+static ssize_t take_pairs(struct window *window, struct input_record *records, size_t capacity,
+                          struct err *err)
+{
+    struct slice separator = CONTAINER_OF(window, struct line_reader, window)->separator;
+    ssize_t count = take_lines(window, records, capacity, err);
+    for (ssize_t i = 0; i < count; i++) {
+        struct slice line = records[i].value;
+        const char *found = memmem(line.data, line.size, separator.data, separator.size);
+        size_t key_size = found ? (size_t)(found - line.data) : line.size;
+        records[i].key = (struct slice){ line.data, key_size };
+        records[i].value = slice_from(line, found ? key_size + separator.size : line.size);
+    }
+    return count;
+}
+
+static struct record_reader *open_pairs(const Pb__FileRange *range, const struct settings *settings,
+                                        struct err *err)
+{
+    struct line_reader *lines = new_lines(range, settings);
+    lines->window.take = take_pairs;
+    lines->window.reader.key_type = WRITABLE_TEXT;
+    lines->window.reader.key_is_offset = false;
+    lines->separator = slice_of(settings_text(settings, SETTING_KEY_VALUE_SEPARATOR));
+    return start_lines(lines, range->start, settings, err);
+}
+
+static int check_pairs(const struct settings *settings, struct err *err)
+{
+    return refuse_empty(settings, SETTING_KEY_VALUE_SEPARATOR, err);
+}
+
+const struct input_format input_format_key_value = {
+    .name = "key-value",
+    .hadoop_class = "KeyValueTextInputFormat",
+    .open = open_pairs,
+    .cutting = text_cutting,
+    .check = check_pairs,
 };

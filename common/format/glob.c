@@ -1,0 +1,167 @@
+#include "format/glob.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+
+#include "base/utf8_locale.h"
+#include "storage/storage.h"
+
+#define WILDCARDS "*?[\\"
+#define MOST_ALTERNATIVES 100000
+
+struct search {
+    struct arena *arena;
+    struct glob_matches *matches;
+    const struct storage *storage;
+    size_t alternatives;
+};
+
+/* The first of `stops` that is neither escaped nor inside braces, or the end of the text. */
+static const char *find_outside_braces(const char *text, const char *stops)
+{
+    for (size_t depth = 0; *text && (depth || !strchr(stops, *text)); text++) {
+        if (*text == '\\' && text[1])
+            text++;
+        else if (*text == '{')
+            depth++;
+        else if (*text == '}' && depth)
+            depth--;
+    }
+    return text;
+}
+
+char **glob_split_list(const char *list, struct arena *arena)
+{
+    char **pieces = arena_array(arena, char *, strlen(list) + 2), **next = pieces;
+    for (const char *end;; list = end + 1) {
+        end = find_outside_braces(list, ",");
+        *next++ = arena_copy(arena, (struct slice){ list, (size_t)(end - list) });
+        if (!*end)
+            return pieces;
+    }
+}
+
+static bool is_absent(const struct err *err)
+{
+    return err->kind == ERR_NOT_FOUND || err->sys_errno == ENAMETOOLONG;
+}
+
+/* Returns 1, 0 or -1. */
+static int exists(const struct search *search, const char *path, struct err *err)
+{
+    struct storage_entry entry;
+    if (search->storage->inspect(path, &entry, err) == 0)
+        return 1;
+    return is_absent(err) ? 0 : -1;
+}
+
+static int walk(struct search *search, struct glob_match parent, const char *rest, struct err *err);
+
+/* Goes on from a child of `parent` that matched. `rest` is empty or starts with a slash. */
+static int enter(struct search *search, struct glob_match parent, char *path, bool hidden,
+                 const char *rest, struct err *err)
+{
+    struct glob_match child = { path, hidden, parent.hidden || parent.inside_hidden };
+    if (*rest)
+        return walk(search, child, rest + 1, err);
+    vec_push(search->matches, child);
+    return 0;
+}
+
+static int walk(struct search *search, struct glob_match parent, const char *rest, struct err *err)
+{
+    const char *after = strchrnul(rest, '/');
+    char *literal = arena_printf(search->arena, "%s/%.*s", parent.path, (int)(after - rest), rest);
+    const char *pattern = literal + strlen(parent.path) + 1;
+    int found = exists(search, literal, err);
+    if (found)
+        return found < 0 ? -1 : enter(search, parent, literal, false, after, err);
+    if (!strpbrk(pattern, WILDCARDS))
+        return 0;
+    char **names = search->storage->list(*parent.path ? parent.path : "/", search->arena, err);
+    if (!names)
+        return is_absent(err) ? 0 : -1;
+    for (; *names; names++)
+        if (fnmatch(pattern, *names, 0) == 0 &&
+            enter(search, parent, arena_printf(search->arena, "%s/%s", parent.path, *names),
+                  name_is_hidden(*names) && !name_is_hidden(pattern), after, err) < 0)
+            return -1;
+    return 0;
+}
+
+static char *resolve(struct search *search, const char *path, struct err *err)
+{
+    search->storage = storage_find(path, err);
+    return search->storage ? search->storage->resolve(path, search->arena, err) : NULL;
+}
+
+static int match_wildcards(struct search *search, const char *pattern, struct err *err)
+{
+    char *path = resolve(search, pattern, err);
+    if (!path)
+        return -1;
+    char *slash = memrchr(path, '/', strcspn(path, WILDCARDS));
+    *slash = '\0';
+    return walk(search, (struct glob_match){ .path = path }, slash + 1, err);
+}
+
+static int expand_braces(struct search *search, const char *pattern, struct err *err)
+{
+    const char *open = find_outside_braces(pattern, "{");
+    const char *close = *open ? find_outside_braces(open + 1, "}") : open;
+    if (*open && !*close)
+        return err_set(err, ERR_INVALID, "%s has a { without a }", pattern);
+    if (++search->alternatives > MOST_ALTERNATIVES)
+        return err_set(err, ERR_INVALID, "the braces have more than %d alternatives; use * instead",
+                       MOST_ALTERNATIVES);
+    if (!*open)
+        return match_wildcards(search, pattern, err);
+    int rc = 0;
+    for (const char *choice = open + 1, *end; rc == 0 && choice <= close; choice = end + 1) {
+        end = find_outside_braces(choice, ",}");
+        char *chosen = xasprintf("%.*s%.*s%s", (int)(open - pattern), pattern, (int)(end - choice),
+                                 choice, close + 1);
+        rc = expand_braces(search, chosen, err);
+        free(chosen);
+    }
+    return rc;
+}
+
+/* Of two ways to one path, the one that spells more of it out comes first. */
+static int compare_matches(const void *left, const void *right)
+{
+    const struct glob_match *a = left, *b = right;
+    int order = strcmp(a->path, b->path);
+    return order ? order : 2 * (a->hidden - b->hidden) + a->inside_hidden - b->inside_hidden;
+}
+
+static void sort_without_repeats(struct glob_matches *matches)
+{
+    if (!matches->count)
+        return;
+    qsort(matches->items, matches->count, sizeof *matches->items, compare_matches);
+    size_t kept = 1;
+    for (size_t i = 1; i < matches->count; i++)
+        if (strcmp(matches->items[i].path, matches->items[kept - 1].path) != 0)
+            matches->items[kept++] = matches->items[i];
+    matches->count = kept;
+}
+
+int glob_expand(const char *pattern, struct arena *arena, struct glob_matches *matches,
+                struct err *err)
+{
+    struct search search = { arena, matches, NULL, 0 };
+    char *literal = resolve(&search, pattern, err);
+    int found = literal ? exists(&search, literal, err) : -1;
+    if (found > 0) {
+        vec_push(matches, (struct glob_match){ .path = literal });
+        return 0;
+    }
+    if (found < 0 || !strpbrk(pattern, WILDCARDS "{"))
+        return -1;
+    locale_t before = utf8_locale_enter(); /* so that ? stands for a character, not a byte */
+    int rc = expand_braces(&search, pattern, err);
+    utf8_locale_leave(before);
+    sort_without_repeats(matches);
+    return rc;
+}
