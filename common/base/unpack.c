@@ -1,0 +1,285 @@
+/* libarchive only reads here. Its own writer changes the umask and the working directory, which
+ * belong to the whole process. */
+#include "base/unpack.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/library.h"
+#include "base/text.h"
+#include "base/utf8_locale.h"
+#include "codec/codec.h"
+
+/* clang-format off */
+#define FUNCTIONS(X) \
+    X(archive_read_new) X(archive_read_support_format_tar) X(archive_read_support_format_zip) \
+    X(archive_read_open_fd) X(archive_read_open) X(archive_read_next_header) X(archive_read_data) \
+    X(archive_read_free) X(archive_error_string) X(archive_entry_pathname) \
+    X(archive_entry_hardlink) X(archive_entry_symlink) X(archive_entry_mode)
+/* clang-format on */
+LAZY_LIBRARY(lib, "libarchive.so.13", FUNCTIONS)
+
+#define BLOCK_SIZE (64 * KIB)
+#define LONGEST_NAME (PATH_MAX / 2) /* leaves room for the directory's own path */
+
+struct unpacker {
+    struct archive *archive;
+    int fd, root;
+    struct unpack_limits limits, used;
+    /* libarchive does not check gzip's checksum, so weft's codec sits between it and the file. */
+    struct byte_source file, *gzip;
+    uint64_t file_offset;
+    struct err gzip_err;
+    char gzip_block[BLOCK_SIZE], block[BLOCK_SIZE];
+};
+
+static ssize_t read_file(struct byte_source *file, char *into, size_t capacity, struct err *err)
+{
+    struct unpacker *unpacker = CONTAINER_OF(file, struct unpacker, file);
+    ssize_t got = file_read_at(unpacker->fd, into, capacity, unpacker->file_offset);
+    if (got < 0)
+        return err_sys(err, errno, "read");
+    unpacker->file_offset += (uint64_t)got;
+    return got;
+}
+
+static int leave_file_open(struct byte_source *file, struct err *err)
+{
+    (void)file;
+    (void)err;
+    return 0;
+}
+
+static la_ssize_t read_gzip(struct archive *archive, void *context, const void **block)
+{
+    (void)archive;
+    struct unpacker *unpacker = context;
+    *block = unpacker->gzip_block;
+    if (err_is_set(&unpacker->gzip_err))
+        return -1;
+    return unpacker->gzip->read(unpacker->gzip, unpacker->gzip_block, BLOCK_SIZE,
+                                &unpacker->gzip_err);
+}
+
+static int refuse_damage(const struct unpacker *unpacker, struct err *err)
+{
+    if (err_forward(err, &unpacker->gzip_err) < 0)
+        return -1;
+    const char *reason = lib.archive_error_string(unpacker->archive);
+    return err_set(err, ERR_INVALID, "not a sound zip, jar, tar or tgz archive (%s); pack it again",
+                   reason ? reason : "it does not decode");
+}
+
+static int count(struct unpacker *unpacker, uint64_t entries, uint64_t bytes, struct err *err)
+{
+    unpacker->used.entries += entries;
+    unpacker->used.bytes += bytes;
+    if (unpacker->used.entries <= unpacker->limits.entries &&
+        unpacker->used.bytes <= unpacker->limits.bytes)
+        return 0;
+    return err_set(err, ERR_INVALID,
+                   "the archive is past the limit of %" PRIu64 " entries and %" PRIu64
+                   " MB unpacked; put data this large on shared storage",
+                   unpacker->limits.entries, unpacker->limits.bytes / MIB);
+}
+
+/* Where an entry goes: a name without slashes, in an open directory under the root. */
+struct place {
+    int directory;
+    const char *name; /* "." for the root itself */
+    char path[LONGEST_NAME];
+};
+
+static int enter_directory(struct unpacker *unpacker, struct place *place, struct err *err)
+{
+    if (mkdirat(place->directory, place->name, 0755) < 0) {
+        if (errno != EEXIST)
+            return err_sys(err, errno, "create a directory");
+    } else if (count(unpacker, 1, 0, err) < 0) {
+        return -1;
+    }
+    int inner =
+        openat(place->directory, place->name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (inner < 0 && (errno == ENOTDIR || errno == ELOOP))
+        return err_set(err, ERR_INVALID, "its name leads through a link or a file");
+    if (inner < 0)
+        return err_sys(err, errno, "open a directory");
+    (void)close(place->directory);
+    place->directory = inner;
+    return 0;
+}
+
+/* The caller closes `place->directory`, also after a failure. */
+static int find_place(struct unpacker *unpacker, const char *path, struct place *place,
+                      struct err *err)
+{
+    place->name = ".";
+    place->directory = fcntl(unpacker->root, F_DUPFD_CLOEXEC, 0);
+    if (place->directory < 0)
+        return err_sys(err, errno, "open a directory");
+    if (!memccpy(place->path, path, '\0', sizeof place->path))
+        return err_set(err, ERR_INVALID, "its name is longer than %d bytes", LONGEST_NAME - 1);
+    for (char *rest = place->path, *name; (name = strsep(&rest, "/"));) {
+        if (*path == '/' || strcmp(name, "..") == 0)
+            return err_set(err, ERR_INVALID,
+                           "it leads outside the archive; pack it with relative names, without ..");
+        if (!*name)
+            continue;
+        if (strcmp(place->name, ".") != 0 && enter_directory(unpacker, place, err) < 0)
+            return -1;
+        place->name = name;
+    }
+    return 0;
+}
+
+static int copy_data(struct unpacker *unpacker, int fd, struct err *err)
+{
+    for (uint64_t offset = 0;;) {
+        la_ssize_t got = lib.archive_read_data(unpacker->archive, unpacker->block, BLOCK_SIZE);
+        if (got <= 0)
+            return got < 0 ? refuse_damage(unpacker, err) : 0;
+        if (count(unpacker, 0, (uint64_t)got, err) < 0)
+            return -1;
+        if (file_write_at(fd, (struct slice){ unpacker->block, (size_t)got }, offset) < 0)
+            return err_sys(err, errno, "write");
+        offset += (uint64_t)got;
+    }
+}
+
+static int make_file(struct unpacker *unpacker, const struct place *place, mode_t mode,
+                     struct err *err)
+{
+    int fd = openat(place->directory, place->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                    mode & 0111 ? 0755 : 0644);
+    if (fd < 0)
+        return err_sys(err, errno, "create");
+    int rc = copy_data(unpacker, fd, err);
+    return close(fd) < 0 && rc == 0 ? err_sys(err, errno, "write") : rc;
+}
+
+static int make_hard_link(struct unpacker *unpacker, const struct place *place, const char *target,
+                          struct err *err)
+{
+    struct place from;
+    int rc = find_place(unpacker, target, &from, err);
+    if (rc == 0 && linkat(from.directory, from.name, place->directory, place->name, 0) < 0)
+        rc = errno == ENOENT ? err_set(err, ERR_INVALID, "it links to a file that is not there")
+                             : err_sys(err, errno, "link");
+    (void)close(from.directory);
+    return rc;
+}
+
+static int make_entry(struct unpacker *unpacker, struct archive_entry *entry, struct place *place,
+                      struct err *err)
+{
+    mode_t mode = lib.archive_entry_mode(entry);
+    const char *hard = lib.archive_entry_hardlink(entry), *soft = lib.archive_entry_symlink(entry);
+    if (S_ISDIR(mode))
+        return enter_directory(unpacker, place, err);
+    if (count(unpacker, 1, 0, err) < 0)
+        return -1;
+    /* A later entry replaces an earlier one, and never writes through it. */
+    if (unlinkat(place->directory, place->name, 0) < 0 && errno == EISDIR)
+        return err_set(err, ERR_INVALID, "a directory has the same name");
+    if (hard)
+        return make_hard_link(unpacker, place, hard, err);
+    if (S_ISLNK(mode) && soft)
+        return symlinkat(soft, place->directory, place->name) < 0 ? err_sys(err, errno, "link") : 0;
+    if (S_ISREG(mode))
+        return make_file(unpacker, place, mode, err);
+    return err_set(err, ERR_INVALID,
+                   "it is a device, a pipe or a socket; pack the archive without it");
+}
+
+static int unpack_entry(struct unpacker *unpacker, struct archive_entry *entry, struct err *err)
+{
+    const char *path = lib.archive_entry_pathname(entry);
+    if (!path)
+        return refuse_damage(unpacker, err);
+    struct place place;
+    int rc = find_place(unpacker, path, &place, err);
+    if (rc == 0)
+        rc = make_entry(unpacker, entry, &place, err);
+    (void)close(place.directory);
+    if (rc < 0) {
+        struct buf shown = { 0 };
+        text_append_printable(&shown, slice_of(path));
+        err_prefix(err, "%s", buf_text(&shown));
+        buf_free(&shown);
+    }
+    return rc;
+}
+
+static int open_archive(struct unpacker *unpacker, struct err *err)
+{
+    char magic[2];
+    (void)lib.archive_read_support_format_tar(unpacker->archive);
+    (void)lib.archive_read_support_format_zip(unpacker->archive);
+    if (file_read_at(unpacker->fd, magic, sizeof magic, 0) == sizeof magic &&
+        memcmp(magic, "\x1F\x8B", sizeof magic) == 0) {
+        unpacker->file = (struct byte_source){ read_file, leave_file_open };
+        unpacker->gzip = codec_decode(&codec_gzip, &unpacker->file, err);
+    }
+    int result = unpacker->gzip
+                     ? lib.archive_read_open(unpacker->archive, unpacker, NULL, read_gzip, NULL)
+                     : lib.archive_read_open_fd(unpacker->archive, unpacker->fd, BLOCK_SIZE);
+    return result == ARCHIVE_OK ? 0 : refuse_damage(unpacker, err);
+}
+
+static int unpack_entries(struct unpacker *unpacker, struct err *err)
+{
+    struct archive_entry *entry;
+    /* A warning is about a name's encoding or about attributes that are not kept. */
+    for (int result;
+         (result = lib.archive_read_next_header(unpacker->archive, &entry)) != ARCHIVE_EOF;) {
+        if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
+            return refuse_damage(unpacker, err);
+        if (unpack_entry(unpacker, entry, err) < 0)
+            return -1;
+    }
+    const void *block;
+    while (unpacker->gzip && read_gzip(unpacker->archive, unpacker, &block) > 0)
+        ; /* the checksum comes last */
+    return err_forward(err, &unpacker->gzip_err);
+}
+
+static int unpack_open_files(int fd, int root, struct unpack_limits limits, struct err *err)
+{
+    struct unpacker *unpacker = xcalloc(1, sizeof *unpacker);
+    unpacker->fd = fd;
+    unpacker->root = root;
+    unpacker->limits = limits;
+    locale_t before = utf8_locale_enter(); /* libarchive converts names to the locale */
+    unpacker->archive = lib.archive_read_new();
+    if (!unpacker->archive)
+        abort(); /* out of memory */
+    int rc = open_archive(unpacker, err) < 0 ? -1 : unpack_entries(unpacker, err);
+    (void)lib.archive_read_free(unpacker->archive);
+    utf8_locale_leave(before);
+    if (unpacker->gzip)
+        (void)unpacker->gzip->close(unpacker->gzip, err);
+    free(unpacker);
+    return rc;
+}
+
+int unpack_archive(const char *archive, const char *directory, struct unpack_limits limits,
+                   struct err *err)
+{
+    if (lib_load(err) < 0 || dir_create(directory, 0755, err) < 0)
+        return -1;
+    int root = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (root < 0)
+        return err_sys(err, errno, "open %s", directory);
+    int fd = open(archive, O_RDONLY | O_CLOEXEC);
+    int rc = fd < 0 ? err_sys(err, errno, "open") : unpack_open_files(fd, root, limits, err);
+    if (fd >= 0)
+        (void)close(fd);
+    (void)close(root);
+    return rc < 0 ? err_wrap(err, "unpack %s", archive) : 0;
+}
