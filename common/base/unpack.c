@@ -19,9 +19,10 @@
 /* clang-format off */
 #define FUNCTIONS(X) \
     X(archive_read_new) X(archive_read_support_format_tar) X(archive_read_support_format_zip) \
-    X(archive_read_open_fd) X(archive_read_open) X(archive_read_next_header) X(archive_read_data) \
-    X(archive_read_free) X(archive_error_string) X(archive_entry_pathname) \
-    X(archive_entry_hardlink) X(archive_entry_symlink) X(archive_entry_mode)
+    X(archive_read_open_fd) X(archive_read_open) X(archive_read_next_header) \
+    X(archive_read_data_block) X(archive_read_free) X(archive_error_string) \
+    X(archive_entry_pathname) X(archive_entry_hardlink) X(archive_entry_symlink) \
+    X(archive_entry_mode)
 /* clang-format on */
 LAZY_LIBRARY(lib, "libarchive.so.13", FUNCTIONS)
 
@@ -36,7 +37,7 @@ struct unpacker {
     struct byte_source file, *gzip;
     uint64_t file_offset;
     struct err gzip_err;
-    char gzip_block[BLOCK_SIZE], block[BLOCK_SIZE];
+    char gzip_block[BLOCK_SIZE];
 };
 
 static ssize_t read_file(struct byte_source *file, char *into, size_t capacity, struct err *err)
@@ -138,17 +139,25 @@ static int find_place(struct unpacker *unpacker, const char *path, struct place 
     return 0;
 }
 
+/* Blocks leave out the holes of a sparse file, and the end comes with the file's size. */
 static int copy_data(struct unpacker *unpacker, int fd, struct err *err)
 {
-    for (uint64_t offset = 0;;) {
-        la_ssize_t got = lib.archive_read_data(unpacker->archive, unpacker->block, BLOCK_SIZE);
-        if (got <= 0)
-            return got < 0 ? refuse_damage(unpacker, err) : 0;
-        if (count(unpacker, 0, (uint64_t)got, err) < 0)
+    for (uint64_t reached = 0;;) {
+        const void *block = NULL;
+        size_t size = 0;
+        la_int64_t offset = 0;
+        int result = lib.archive_read_data_block(unpacker->archive, &block, &size, &offset);
+        if (result != ARCHIVE_OK && result != ARCHIVE_EOF)
+            return refuse_damage(unpacker, err);
+        uint64_t end = max_u64((uint64_t)offset + size, reached);
+        if (count(unpacker, 0, max_u64(end - reached, size), err) < 0)
             return -1;
-        if (file_write_at(fd, (struct slice){ unpacker->block, (size_t)got }, offset) < 0)
+        if (result == ARCHIVE_EOF)
+            return end > reached && ftruncate(fd, (off_t)end) < 0 ? err_sys(err, errno, "write")
+                                                                  : 0;
+        if (file_write_at(fd, (struct slice){ block, size }, (uint64_t)offset) < 0)
             return err_sys(err, errno, "write");
-        offset += (uint64_t)got;
+        reached = end;
     }
 }
 

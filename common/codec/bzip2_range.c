@@ -67,7 +67,7 @@ static int require(struct block_reader *blocks, uint64_t bit, struct err *err)
 
 static uint64_t bits_at(const struct block_reader *blocks, uint64_t bit, unsigned count)
 {
-    const char *from = blocks->window.data + (bit / 8 - blocks->window_offset);
+    const char *from = buf_slice(&blocks->window).data + (bit / 8 - blocks->window_offset);
     return __builtin_bswap64(load_u64(from)) << bit % 8 >> (64 - count);
 }
 
