@@ -53,6 +53,8 @@ $(BUILD)/obj/%.o: %.c Makefile | $(GENERATED)
 	@mkdir -p $(@D)
 	$(COMPILE) -MD -MP -c -o $@ $<
 
+$(BUILD)/obj/worker/jobs/%.o: SOURCE_FLAGS += -DWEFT_BUILT_IN
+
 $(BUILD)/tests/unit-tests: $(UNIT_OBJECTS) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) $(shell pkg-config --libs check)
@@ -106,4 +108,5 @@ install: $(BUILD)/weft
 clean:
 	rm -rf build
 
+-include $(wildcard tests/*/rules.mk)
 -include $(patsubst %.c,$(BUILD)/obj/%.d,$(filter %.c,$(C_FILES)))

@@ -31,11 +31,8 @@ static struct named_counter *find_or_insert(struct counters *counters, const cha
     }
     struct named_counter fresh = { arena_strdup(&counters->names, group),
                                    arena_strdup(&counters->names, name), 0 };
-    vec_push(&counters->named, fresh);
-    struct named_counter *place = &counters->named.items[low];
-    memmove(place + 1, place, (counters->named.count - 1 - low) * sizeof *place);
-    *place = fresh;
-    return place;
+    vec_insert(&counters->named, low, fresh);
+    return &counters->named.items[low];
 }
 
 int counters_add_named(struct counters *counters, const char *group, const char *name,

@@ -186,3 +186,14 @@ const char *path_name(const char *path)
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
+
+bool path_stays_inside(const char *path)
+{
+    for (size_t size;; path += size + 1) {
+        size = strcspn(path, "/");
+        if (size <= 2 && strspn(path, ".") == size)
+            return false;
+        if (!path[size])
+            return true;
+    }
+}

@@ -33,3 +33,5 @@ char *path_absolute(const char *path, struct err *err);
 char *path_parent(const char *path) NEVER_NULL;
 /* The last component, inside `path`. */
 const char *path_name(const char *path);
+/* Whether a relative path stays below its directory: it has no empty, "." or ".." part. */
+bool path_stays_inside(const char *path);

@@ -54,6 +54,19 @@ void text_append_printable(struct buf *out, struct slice bytes)
     }
 }
 
+void text_append_lines(struct buf *out, struct slice bytes, const char *indent)
+{
+    while (bytes.size) {
+        const char *end = memchr(bytes.data, '\n', bytes.size);
+        struct slice line = { bytes.data, end ? (size_t)(end - bytes.data) : bytes.size };
+        buf_append(out, slice_of(indent));
+        text_append_printable(out, line);
+        if (end)
+            buf_append_byte(out, '\n');
+        bytes = slice_from(bytes, line.size + (end != NULL));
+    }
+}
+
 static bool within_edits(const char *a, const char *b, int edits)
 {
     for (; *a && tolower((unsigned char)*a) == tolower((unsigned char)*b); a++)

@@ -12,6 +12,8 @@ char *text_trim(char *text);
 /* Appends `bytes` as one line of valid UTF-8 that is safe on a terminal: control characters other
  * than tab, and bytes that are not UTF-8, become \xNN. */
 void text_append_printable(struct buf *out, struct slice bytes);
+/* The same, but keeps line breaks, and starts each line with `indent`. */
+void text_append_lines(struct buf *out, struct slice bytes, const char *indent);
 /* Whether `typed` looks like a slip of the fingers for `known`. */
 bool text_is_near(const char *typed, const char *known);
 /* Reads a small text file as editors save it: without its BOM, and with LF for every line end.

@@ -27,6 +27,15 @@ static inline void *vec_room_for_one(void *items, size_t count, size_t *capacity
         (vec)->count++;                                                                            \
     } while (0)
 
+#define vec_insert(vec, at, item)                                                                  \
+    do {                                                                                           \
+        size_t at_ = (at);                                                                         \
+        vec_push(vec, item);                                                                       \
+        memmove((vec)->items + at_ + 1, (vec)->items + at_,                                        \
+                ((vec)->count - 1 - at_) * sizeof *(vec)->items);                                  \
+        (vec)->items[at_] = (item);                                                                \
+    } while (0)
+
 /* Removes `n` items from index `at`, keeping the order of the rest. */
 #define vec_remove(vec, at, n)                                                                     \
     do {                                                                                           \

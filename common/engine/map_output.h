@@ -9,6 +9,12 @@
 
 #define INDEX_ENTRY_SIZE 24
 
+/* In a reply to Fetch, each map's segment follows a head: an enum err_kind, then the index entry.
+ * After an error the entry means nothing and there is no segment. */
+#define FETCH_STATUS_SIZE 4
+#define FETCH_HEAD_SIZE (FETCH_STATUS_SIZE + INDEX_ENTRY_SIZE)
+#define FETCH_MOST_MAPS 1024
+
 /* Where a map attempt's output is on its worker. Returns a string to free. */
 char *map_output_path(const char *job_dir, struct attempt_id map) NEVER_NULL;
 /* The same for every attempt of a map, so that their digests can be compared. */

@@ -22,6 +22,9 @@ struct merger {
     struct contender *losers; /* a heap-shaped tree; 0 is unused */
     size_t count, winner, failed;
     uint64_t key_size; /* of the last key given out */
+    uint64_t bytes_read, total_bytes;
+    void (*report)(void *context, double share);
+    void *report_context;
 };
 
 /* From the top: units not shared, the unit's bytes, how many of those exist. */
@@ -44,12 +47,25 @@ static inline struct slice key_from(const struct coded_record *record, uint32_t 
     return slice_from(record->suffix, (size_t)(units - record->shared_units) * KEY_UNIT);
 }
 
+static int next_block(struct merger *merger, struct segment_reader *reader)
+{
+    uint64_t before = reader->position;
+    int rc = segment_reader_next_block(reader, &merger->stream.err);
+    merger->bytes_read += reader->position - before;
+    if (merger->report && rc > 0)
+        merger->report(merger->report_context,
+                       (double)merger->bytes_read / (double)merger->total_bytes);
+    return rc;
+}
+
 /* Reads a leaf's next record, coded against the one before it. */
 static inline uint64_t advance(struct merger *merger, size_t leaf)
 {
     struct segment_reader *reader = &merger->readers[leaf];
     const struct coded_record *record = &reader->record;
-    int rc = segment_reader_next(reader, &merger->stream.err);
+    int rc = UNLIKELY(reader->at == reader->end) ? next_block(merger, reader) : 1;
+    if (rc > 0)
+        rc = segment_reader_next(reader, &merger->stream.err);
     if (rc > 0 && record->same_key)
         return CODE_SAME_KEY;
     if (UNLIKELY(rc > 0 && record->shared_units * (uint64_t)KEY_UNIT > merger->key_size))
@@ -151,6 +167,8 @@ struct merger *merger_open(const struct segment *segments, size_t count)
     merger->stream.next = first_record;
     merger->readers = xcalloc(count, sizeof *merger->readers);
     merger->losers = xcalloc(count, sizeof *merger->losers);
+    for (size_t i = 0; i < count; i++)
+        merger->total_bytes += segments[i].size;
     for (size_t i = 0; i < count && !err_is_set(&merger->stream.err); i++, merger->count++)
         if (segment_reader_open(&merger->readers[i], &segments[i], &merger->stream.err) < 0)
             merger->failed = i;
@@ -167,12 +185,10 @@ size_t merger_failed_segment(const struct merger *merger)
     return merger->failed;
 }
 
-uint64_t merger_position(const struct merger *merger)
+void merger_watch(struct merger *merger, void (*report)(void *context, double share), void *context)
 {
-    uint64_t position = 0;
-    for (size_t i = 0; i < merger->count; i++)
-        position += merger->readers[i].position;
-    return position;
+    merger->report = report;
+    merger->report_context = context;
 }
 
 void merger_close(struct merger *merger)

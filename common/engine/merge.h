@@ -13,8 +13,9 @@ struct merger *merger_open(const struct segment *segments, size_t count) NEVER_N
 struct record_stream *merger_stream(struct merger *merger) NEVER_NULL;
 /* The index of the segment that the stream's error came from. */
 size_t merger_failed_segment(const struct merger *merger);
-/* Bytes of input consumed so far. */
-uint64_t merger_position(const struct merger *merger);
+/* Has `report` called now and then with the share of the input that has been read. */
+void merger_watch(struct merger *merger, void (*report)(void *context, double share),
+                  void *context);
 void merger_close(struct merger *merger); /* accepts NULL */
 
 struct merge_limits {

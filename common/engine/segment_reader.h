@@ -28,14 +28,9 @@ int segment_reader_damaged(const struct segment_reader *reader, const char *how,
 /* Reads the whole segment only to check it. */
 int segment_verify(const struct segment *segment, struct err *err);
 
-/* Returns 1 with `record` filled in, 0 at the end, or -1. */
+/* The block must have bytes left. Returns 1 with `record` filled in, or -1. */
 static inline int segment_reader_next(struct segment_reader *reader, struct err *err)
 {
-    if (UNLIKELY(reader->at == reader->end)) {
-        int rc = segment_reader_next_block(reader, err);
-        if (rc <= 0)
-            return rc;
-    }
     struct coded_record *record = &reader->record;
     uint32_t head, suffix_size = 0, value_size;
     const char *at = varint_get(reader->at, &head);

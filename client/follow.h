@@ -1,0 +1,17 @@
+/* Watches a job until it ends, telling the terminal how it goes. */
+#pragma once
+
+#include "client/session.h"
+#include "proto/master.pb-c.h"
+
+struct follow_style {
+    bool quiet;    /* say nothing unless the job fails */
+    bool counters; /* print them at the end */
+    bool json;     /* print the final status on standard output */
+};
+
+/* Returns 0 if the job succeeded, 1 if it did not (having said why), or -1. */
+int follow_job(struct session *session, const char *job, const struct follow_style *style,
+               struct err *err);
+/* Waits without a word. After a failure or a kill, also removes the job's staging place. */
+const Pb__JobStatus *await_job(struct session *session, const char *job, struct err *err);

@@ -1,0 +1,67 @@
+/* weft init */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "client/commands.h"
+#include "client/session.h"
+
+static const char settings_template[] =
+    "# weft's settings, as name = value. `weft settings` lists them all.\n"
+    "# Name this file with --conf or WEFT_CONF.\n"
+    "\n"
+    "# Where workers and clients find the master. The master listens here unless it is given\n"
+    "# --listen. For a cluster of several hosts, write a name or address that all of them reach.\n"
+    "weft.master = " DEFAULT_MASTER "\n"
+    "\n"
+    "# Whoever can read the secret can run code on the cluster. The path is relative to this "
+    "file.\n"
+    "weft.secret.file = secret\n"
+    "\n"
+    "# Job settings here are the defaults for jobs submitted with this file.\n"
+    "#mapreduce.map.memory.mb = 1024\n"
+    "#mapreduce.reduce.memory.mb = 1024\n";
+
+static int write_files(const char *dir, struct arena *arena, struct err *err)
+{
+    const char *secret = arena_printf(arena, "%s/secret", dir);
+    const char *conf = arena_printf(arena, "%s/weft.conf", dir);
+    if (access(secret, F_OK) == 0)
+        return err_set(err, ERR_INVALID,
+                       "%s already exists; a new one would lock out its cluster, so name another "
+                       "directory",
+                       secret);
+    struct slice line = slice_of(arena_printf(arena, "%s\n", secret_generate().text));
+    bool keep_conf = access(conf, F_OK) == 0;
+    if (dir_create(dir, 0777, err) < 0 || file_create(secret, 0600, line, err) < 0 ||
+        file_sync(secret, err) < 0 ||
+        (!keep_conf && file_create(conf, 0666, slice_of(settings_template), err) < 0) ||
+        file_sync(dir, err) < 0)
+        return -1;
+    printf("Wrote %s, and %s %s. Next:\n"
+           "  export WEFT_CONF=%s\n"
+           "  weft master --state %s/state &\n"
+           "  weft worker --scratch %s/scratch &\n",
+           secret, keep_conf ? "kept" : "wrote", conf, conf, dir, dir);
+    return 0;
+}
+
+int command_init(const struct invocation *invocation, struct err *err)
+{
+    struct command_line line = {
+        .name = "weft init",
+        .usage = "DIR",
+        .about = "Writes DIR/secret, a new cluster's random secret, and DIR/weft.conf.",
+        .example = "weft init cluster",
+        .least_operands = 1,
+        .most_operands = 1,
+    };
+    text_list operands = { 0 };
+    struct arena arena = { 0 };
+    int status = options_parse(&line, invocation->arguments, &operands, err) < 0
+                     ? -1
+                     : write_files(operands.items[0], &arena, err);
+    arena_free(&arena);
+    vec_free(&operands);
+    return status;
+}

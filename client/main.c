@@ -1,0 +1,87 @@
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "client/commands.h"
+#include "master/master.h"
+#include "worker/worker.h"
+
+#define WEFT_VERSION "0.1.0"
+
+static int command_app_master(const struct invocation *invocation, struct err *err)
+{
+    (void)invocation;
+    return app_master_run(err);
+}
+
+static int command_task(const struct invocation *invocation, struct err *err)
+{
+    (void)invocation;
+    return task_container_run(err);
+}
+
+static const struct command {
+    const char *name;
+    command_fn *run;
+    const char *summary; /* NULL for those that only workers run */
+} commands[] = {
+    { "run", command_run, "run a built-in job or your own" },
+    { "job", command_job, "list, watch and kill a cluster's jobs" },
+    { "node", command_node, "list a cluster's workers" },
+    { "init", command_init, "write a new cluster's secret and settings" },
+    { "master", command_master, "run a cluster's master" },
+    { "worker", command_worker, "run a worker" },
+    { "token", command_token, "make a token for the status endpoint" },
+    { "settings", command_settings, "list the settings" },
+    { "appmaster", command_app_master, NULL },
+    { "task", command_task, NULL },
+};
+
+static void print_usage(FILE *out)
+{
+    (void)fprintf(out,
+                  "Usage: weft COMMAND [ARGUMENTS]\n\nMapReduce, on one machine or a cluster.\n\n");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (commands[i].summary)
+            (void)fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    (void)fprintf(out, "\n`weft COMMAND --help` says more. Example:\n"
+                       "  weft run wordcount book.txt counts\n");
+}
+
+static int dispatch(char **argv, struct err *err)
+{
+    static const struct daemons daemons = { master_run, worker_run };
+    const char *name = argv[1], *near = NULL;
+    if (!name || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 ||
+        strcmp(name, "help") == 0) {
+        print_usage(name ? stdout : stderr);
+        return name ? 0 : 1;
+    }
+    if (strcmp(name, "--version") == 0 || strcmp(name, "version") == 0)
+        return printf("weft " WEFT_VERSION "\n") < 0;
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(name, commands[i].name) == 0)
+            return commands[i].run(&(struct invocation){ argv + 2, &daemons }, err);
+        if (commands[i].summary && text_is_near(name, commands[i].name))
+            near = commands[i].name;
+    }
+    if (near)
+        return err_set(err, ERR_INVALID, "unknown command '%s'; did you mean %s?", name, near);
+    return err_set(err, ERR_INVALID, "unknown command '%s'; `weft --help` lists them", name);
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGCHLD, SIG_DFL); /* if it were ignored, no child could be waited for */
+    struct err err;
+    int status = dispatch(argv, &err);
+    if (status >= 0)
+        return fflush(stdout) == 0 ? status : 1;
+    struct buf line = { 0 };
+    text_append_printable(&line, slice_of(err.text));
+    (void)fprintf(stderr, "weft: %s\n", buf_text(&line));
+    buf_free(&line);
+    return 1;
+}

@@ -1,0 +1,102 @@
+#include "client/options.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+
+static const struct option *option_at(const struct command_line *line, size_t index)
+{
+    for (size_t list = 0; list < COUNT_OF(line->options); list++)
+        for (const struct option *option = line->options[list]; option && option->name; option++)
+            if (index-- == 0)
+                return option;
+    return NULL;
+}
+
+static void print_help(const struct command_line *line)
+{
+    printf("Usage: %s %s\n\n%s\n\n", line->name, line->usage, line->about);
+    const struct option *option;
+    for (size_t i = 0; (option = option_at(line, i)); i++) {
+        int width = printf("  %s %s", option->name, option->argument ? option->argument : "");
+        printf("%*s%s\n%s", width < 26 ? 26 - width : 2, "", option->help,
+               option_at(line, i + 1) ? "" : "\n");
+    }
+    printf("Example:\n  %s\n", line->example);
+}
+
+/* Sets `*value` if it is joined on, as in --slots=4 and -Dname=value. */
+static const struct option *find_option(const struct command_line *line, const char *typed,
+                                        const char **value)
+{
+    const struct option *option, *joined = NULL;
+    for (size_t i = 0; (option = option_at(line, i)); i++) {
+        size_t size = strlen(option->name);
+        if (strcmp(typed, option->name) == 0)
+            return option;
+        if (option->argument && text_starts_with(typed, option->name) &&
+            (size == 2 || typed[size] == '='))
+            joined = option;
+    }
+    if (joined)
+        *value = typed + strlen(joined->name) + (strlen(joined->name) > 2);
+    return joined;
+}
+
+static int refuse_option(const struct command_line *line, const char *typed, struct err *err)
+{
+    const struct option *option;
+    for (size_t i = 0; (option = option_at(line, i)); i++)
+        if (strlen(option->name) > 2 && text_is_near(typed, option->name))
+            return err_set(err, ERR_INVALID, "unknown option %s; did you mean %s?", typed,
+                           option->name);
+    return err_set(err, ERR_INVALID, "unknown option %s; `%s --help` lists them", typed,
+                   line->name);
+}
+
+static int store_value(const struct option *option, const char *value, struct err *err)
+{
+    int64_t count;
+    if (!value)
+        return err_set(err, ERR_INVALID, "%s needs %s after it", option->name, option->argument);
+    if (option->list)
+        vec_push(option->list, value);
+    else if (option->text)
+        *option->text = value;
+    else if (text_to_integer(value, &count) && count >= 1 && count <= INT32_MAX)
+        *option->count = (uint32_t)count;
+    else
+        return err_set(err, ERR_INVALID, "%s is '%s' but must be a whole number from 1 up",
+                       option->name, value);
+    return 0;
+}
+
+int options_parse(const struct command_line *line, char **arguments, text_list *operands,
+                  struct err *err)
+{
+    for (bool options_ended = false; *arguments;) {
+        const char *typed = *arguments++, *value = NULL;
+        const struct option *option;
+        if (options_ended || typed[0] != '-' || !typed[1]) {
+            vec_push(operands, typed);
+        } else if (strcmp(typed, "--") == 0) {
+            options_ended = true;
+        } else if (strcmp(typed, "--help") == 0 || strcmp(typed, "-h") == 0) {
+            print_help(line);
+            exit(0);
+        } else if (!(option = find_option(line, typed, &value))) {
+            return refuse_option(line, typed, err);
+        } else if (option->flag) {
+            *option->flag = true;
+        } else if (store_value(option, value ? value : *arguments++, err) < 0) {
+            return -1;
+        }
+    }
+    if (operands->count > line->most_operands)
+        return err_set(err, ERR_INVALID, "unexpected argument '%s'; usage: %s %s",
+                       operands->items[line->most_operands], line->name, line->usage);
+    if (operands->count < line->least_operands)
+        return err_set(err, ERR_INVALID, "an argument is missing; usage: %s %s", line->name,
+                       line->usage);
+    return 0;
+}

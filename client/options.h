@@ -1,0 +1,30 @@
+/* Command lines. Options may come anywhere; "--" ends them. */
+#pragma once
+
+#include "base/vec.h"
+
+typedef VEC(const char *) text_list;
+
+/* Give exactly one of the last four. A list of options ends with a zeroed one. */
+struct option {
+    const char *name;     /* as typed: "--slots" or "-D" */
+    const char *argument; /* as shown in help; NULL for a flag */
+    const char *help;
+    bool *flag;
+    const char **text;
+    uint32_t *count; /* a number from 1 up */
+    text_list *list; /* for one that may be repeated */
+};
+
+struct command_line {
+    const char *name;  /* like "weft job kill" */
+    const char *usage; /* what follows the name */
+    const char *about;
+    const char *example;
+    const struct option *options[3]; /* lists; unused ones are NULL */
+    size_t least_operands, most_operands;
+};
+
+/* Fills the options' targets and `operands`. For --help it prints the help and exits. */
+int options_parse(const struct command_line *line, char **arguments, text_list *operands,
+                  struct err *err);

@@ -1,0 +1,202 @@
+#include "client/private_cluster.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/signalfd.h>
+#include <sys/vfs.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "net/address.h"
+#include "storage/storage.h"
+
+struct blueprint {
+    const char *dir;
+    const struct daemons *daemons;
+    struct master_options master;
+    struct worker_options worker;
+};
+
+uint32_t machine_memory_mb(void)
+{
+    return (uint32_t)((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / MIB);
+}
+
+/* Scratch files in tmpfs would take memory, which is what a large job lacks. */
+static const char *choose_scratch(const struct settings *settings)
+{
+    const char *chosen = settings_text(settings, SETTING_PRIVATE_SCRATCH), *in_memory = NULL;
+    const char *candidates[] = { getenv("TMPDIR"), "/var/tmp", "/tmp", "." };
+    for (size_t i = 0; !chosen && i < COUNT_OF(candidates); i++) {
+        struct statfs system;
+        if (!candidates[i] || access(candidates[i], W_OK | X_OK) < 0 ||
+            statfs(candidates[i], &system) < 0)
+            continue;
+        if (system.f_type != TMPFS_MAGIC && system.f_type != RAMFS_MAGIC)
+            chosen = candidates[i];
+        else if (!in_memory)
+            in_memory = candidates[i];
+    }
+    return chosen ? chosen : in_memory ? in_memory : "/var/tmp";
+}
+
+static char *make_directory(struct session *session, struct err *err)
+{
+    char *parent = path_absolute(choose_scratch(&session->settings), err);
+    if (!parent)
+        return NULL;
+    char *dir = mkdtemp(arena_printf(&session->arena, "%s/.weft-scratch-XXXXXX", parent));
+    if (!dir)
+        err_format_errno(err, errno, "make scratch space in %s (-D %s=DIR names another place)",
+                         parent, setting_name(SETTING_PRIVATE_SCRATCH));
+    free(parent);
+    return dir;
+}
+
+static void start_daemon(const struct blueprint *blueprint, bool is_master, const sigset_t *mask)
+{
+    pid_t keeper = getpid(), pid = fork();
+    if (pid < 0)
+        (void)raise(SIGCHLD); /* as if it had died */
+    if (pid != 0)
+        return;
+    (void)close(is_master ? blueprint->worker.listen_fd : blueprint->master.listen_fd);
+    (void)sigprocmask(SIG_UNBLOCK, mask, NULL);
+    (void)signal(SIGTERM, SIG_DFL);
+    process_follow_parent(keeper, SIGTERM);
+    log_setup(is_master ? "master" : "worker", LOG_ERROR);
+    struct err err;
+    int rc = is_master ? blueprint->daemons->run_master(&blueprint->master, &err)
+                       : blueprint->daemons->run_worker(&blueprint->worker, &err);
+    if (rc < 0)
+        log_error("%s", err.text);
+    _exit(rc < 0);
+}
+
+/* Returns when the client has gone, a daemon has died, or the keeper is told to stop. */
+static void watch(int lifeline, const sigset_t *signals, struct buf *staging)
+{
+    struct pollfd watched[] = { { lifeline, POLLIN, 0 }, { signalfd(-1, signals, 0), POLLIN, 0 } };
+    for (;;) {
+        if (poll(watched, COUNT_OF(watched), -1) < 0)
+            continue;
+        ssize_t got = watched[0].revents ? read(lifeline, buf_reserve(staging, KIB), KIB) : 0;
+        if (got <= 0)
+            return;
+        staging->size += (size_t)got;
+    }
+}
+
+static _Noreturn void keep(const struct blueprint *blueprint, int lifeline)
+{
+    (void)setsid(); /* Ctrl-C is for the client, which ends the job in good order */
+    process_adopt_orphans();
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
+    (void)sigprocmask(SIG_BLOCK, &signals, NULL);
+    (void)sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP },
+                    NULL);
+    start_daemon(blueprint, true, &signals);
+    start_daemon(blueprint, false, &signals);
+    (void)close(blueprint->master.listen_fd);
+    (void)close(blueprint->worker.listen_fd);
+
+    struct buf staging = { 0 };
+    watch(lifeline, &signals, &staging);
+    process_kill_children(NULL, NULL);
+    struct err err;
+    if (staging.size && storage_of(buf_text(&staging))->discard(staging.data, &err) < 0)
+        (void)fprintf(stderr, "weft: %s\n", err.text);
+    if (dir_remove(blueprint->dir, &err) < 0)
+        (void)fprintf(stderr, "weft: %s\n", err.text);
+    _exit(0);
+}
+
+static int start_keeper(struct private_cluster *cluster, const struct blueprint *blueprint,
+                        struct err *err)
+{
+    int lifeline[2];
+    if (pipe2(lifeline, O_CLOEXEC) < 0)
+        return err_sys(err, errno, "make a pipe");
+    pid_t keeper = fork();
+    if (keeper == 0) {
+        (void)close(lifeline[1]);
+        keep(blueprint, lifeline[0]);
+    }
+    int rc = keeper < 0 ? err_sys(err, errno, "start a process") : 0;
+    (void)close(lifeline[0]);
+    if (keeper < 0)
+        (void)close(lifeline[1]);
+    else
+        *cluster = (struct private_cluster){ keeper, lifeline[1] };
+    return rc;
+}
+
+int private_cluster_start(struct private_cluster *cluster, struct session *session,
+                          const struct daemons *daemons, uint32_t task_memory_mb, struct err *err)
+{
+    const char *dir = make_directory(session, err);
+    if (!dir)
+        return -1;
+    struct arena *arena = &session->arena;
+    session->secret = secret_generate();
+    session->master = arena_printf(arena, UNIX_PREFIX "%s/master.socket", dir);
+    /* Before the forks, so that OpenSSL starts up once rather than three times. */
+    int rc = session_connect(session, err);
+
+    const char *shuffle = arena_printf(arena, UNIX_PREFIX "%s/worker.socket", dir);
+    uint32_t slots = (uint32_t)settings_integer(&session->settings, SETTING_PRIVATE_SLOTS);
+    uint64_t memory_mb = slots ? (uint64_t)slots * task_memory_mb : machine_memory_mb();
+    struct blueprint blueprint = {
+        .dir = dir,
+        .daemons = daemons,
+        .master = { .secret = session->secret,
+                    .state_dir = arena_printf(arena, "%s/master", dir),
+                    .status_fd = -1 },
+        .worker = { .secret = session->secret,
+                    .master = session->master,
+                    .scratch_dir = dir,
+                    .slots = slots ? slots : process_core_count(),
+                    .memory_mb = (uint32_t)clamp_u64(memory_mb, task_memory_mb, UINT32_MAX),
+                    .listen = shuffle,
+                    .address = shuffle },
+    };
+    /* With the sockets open first, nobody has to wait for anybody to be ready. */
+    struct address bound;
+    int master_fd = blueprint.master.listen_fd = address_listen(session->master, &bound, err);
+    int worker_fd = blueprint.worker.listen_fd = address_listen(shuffle, &bound, err);
+    rc = rc < 0 || master_fd < 0 || worker_fd < 0 ? -1 : start_keeper(cluster, &blueprint, err);
+    (void)close(master_fd);
+    (void)close(worker_fd);
+    struct err ignored;
+    if (rc < 0)
+        (void)dir_remove(dir, &ignored);
+    return rc < 0 ? err_wrap(err, "start a private cluster") : 0;
+}
+
+void private_cluster_will_stage(const struct private_cluster *cluster, const char *staging)
+{
+    if (cluster->keeper)
+        (void)dprintf(cluster->lifeline, "%s", staging);
+}
+
+void private_cluster_stop(struct private_cluster *cluster)
+{
+    if (!cluster->keeper)
+        return;
+    (void)close(cluster->lifeline);
+    while (waitpid(cluster->keeper, NULL, 0) < 0 && errno == EINTR)
+        ;
+    cluster->keeper = 0;
+}

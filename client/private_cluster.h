@@ -1,0 +1,28 @@
+/* A master and a worker for one job, run as the caller in a directory that only the caller can
+ * enter.
+ *
+ * A keeper process is their parent. When the client ends, however it ends, the keeper kills every
+ * process below it and removes the directory and the job's staging place. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "client/session.h"
+#include "net/daemons.h"
+
+/* Zeroed, it is not running. */
+struct private_cluster {
+    pid_t keeper;
+    int lifeline; /* the keeper waits for this pipe to close */
+};
+
+/* Call before starting any thread. Points the session at the new cluster. */
+int private_cluster_start(struct private_cluster *cluster, struct session *session,
+                          const struct daemons *daemons, uint32_t task_memory_mb, struct err *err);
+/* Names the staging place, before it is made. */
+void private_cluster_will_stage(const struct private_cluster *cluster, const char *staging);
+/* Returns when nothing of the cluster is left. */
+void private_cluster_stop(struct private_cluster *cluster);
+
+/* This machine's memory, for a worker that is not told how much to offer. */
+uint32_t machine_memory_mb(void);

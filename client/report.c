@@ -1,0 +1,115 @@
+#include "client/report.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+
+#include "base/counters.h"
+#include "base/message.h"
+#include "base/text.h"
+
+static char *format_printable(const char *format, va_list args)
+{
+    char *raw;
+    if (vasprintf(&raw, format, args) < 0)
+        abort();
+    struct buf safe = { 0 };
+    text_append_printable(&safe, slice_of(raw));
+    free(raw);
+    return buf_text(&safe);
+}
+
+void report_note(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *text = format_printable(format, args);
+    va_end(args);
+    (void)fprintf(stderr, "weft: %s\n", text);
+    free(text);
+}
+
+static void print_safely(FILE *out, struct buf *text)
+{
+    struct buf safe = { 0 };
+    text_append_lines(&safe, buf_slice(text), "");
+    (void)fputs(buf_text(&safe), out);
+    buf_free(&safe);
+    buf_free(text);
+}
+
+void report_counters(FILE *out, const Pb__Counters *counters)
+{
+    struct arena arena = { 0 };
+    size_t count;
+    const struct named_counter *list = counters_list(counters, &arena, &count);
+    struct buf text = { 0 };
+    buf_printf(&text, "Counters: %zu\n", count);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || strcmp(list[i].group, list[i - 1].group) != 0)
+            buf_printf(&text, "\t%s\n", list[i].group);
+        buf_printf(&text, "\t\t%s=%" PRId64 "\n", list[i].name, list[i].value);
+    }
+    print_safely(out, &text);
+    arena_free(&arena);
+}
+
+static void describe_failure(struct buf *text, const Pb__Failure *failure, const char *job_cause)
+{
+    if (!job_cause || !text_ends_with(job_cause, failure->cause))
+        buf_printf(text, "  %s failed on worker %s: %s\n", failure->attempt, failure->worker,
+                   failure->cause);
+    if (failure->count > 1)
+        buf_printf(text, "  %u attempts failed that way.\n", failure->count);
+    text_append_lines(text, slice_of_field(failure->log_tail), "  | ");
+    if (text->data[text->size - 1] != '\n')
+        buf_append_byte(text, '\n');
+}
+
+void report_outcome(FILE *out, const Pb__JobRecord *record)
+{
+    const Pb__Submission *submission = record->submission;
+    struct buf text = { 0 };
+    if (record->state == PB__JOB_STATE__SUCCEEDED) {
+        buf_printf(&text, "%s succeeded in %.2f s: %s\n", submission->job,
+                   (double)(record->ended_ms - record->submitted_ms) / 1000, submission->output);
+    } else {
+        buf_printf(&text, "weft: %s %s: %s\n", submission->job,
+                   record->state == PB__JOB_STATE__KILLED ? "was killed" : "failed",
+                   record->cause ? record->cause : "the cause is unknown");
+        for (size_t i = record->report ? record->report->n_failures : 0; i-- > 0;)
+            describe_failure(&text, record->report->failures[i], record->cause);
+    }
+    print_safely(out, &text);
+}
+
+void report_json(json_t *json)
+{
+    (void)json_dumpf(json, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(4));
+    putchar('\n');
+    json_decref(json);
+}
+
+void table_add(struct table *table, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vec_push(&table->cells, format_printable(format, args));
+    va_end(args);
+}
+
+void table_print(struct table *table)
+{
+    size_t *widths = xcalloc(table->columns, sizeof *widths);
+    for (size_t i = 0; i < table->cells.count; i++)
+        widths[i % table->columns] =
+            max_u64(widths[i % table->columns], strlen(table->cells.items[i]));
+    for (size_t i = 0; i < table->cells.count; i++) {
+        if ((i + 1) % table->columns)
+            printf("%-*s  ", (int)widths[i % table->columns], table->cells.items[i]);
+        else
+            puts(table->cells.items[i]);
+        free(table->cells.items[i]);
+    }
+    free(widths);
+    vec_free(&table->cells);
+}

@@ -1,0 +1,27 @@
+/* What the CLI prints. Text that came from a job is made safe for a terminal. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "base/buf.h"
+#include "base/vec.h"
+#include "proto/job.pb-c.h"
+
+/* One line on standard error. */
+void report_note(const char *format, ...) PRINTF_LIKE(1);
+/* Hadoop's "Counters: N" block. `counters` may be NULL. */
+void report_counters(FILE *out, const Pb__Counters *counters);
+/* How a job ended, and for a failure why. */
+void report_outcome(FILE *out, const Pb__JobRecord *record);
+/* On standard output. Takes over `json`. */
+void report_json(json_t *json);
+
+/* Aligned columns. Set `columns`, add cells row by row, and print, which frees it. */
+struct table {
+    size_t columns;
+    VEC(char *) cells;
+};
+
+void table_add(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+void table_print(struct table *table);

@@ -1,0 +1,21 @@
+/* Local files that a job takes along to its workers. */
+#pragma once
+
+#include "client/session.h"
+#include "proto/job.pb-c.h"
+
+struct shipped_file {
+    const char *path;
+    Pb__Resource *resource;
+};
+
+typedef VEC(struct shipped_file) shipment;
+
+/* Adds a file, or all that is in a directory, under `name` in the tasks' working directory.
+ * Reads each to find its hash. */
+int shipment_add(shipment *files, const char *path, const char *name, struct arena *arena,
+                 struct err *err);
+int shipment_upload(const shipment *files, struct session *session, char *job, struct err *err);
+/* Uploads bytes from memory, and describes them. */
+Pb__Resource *upload_bytes(struct session *session, char *job, char *name, struct slice bytes,
+                           struct err *err);

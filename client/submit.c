@@ -1,0 +1,200 @@
+#include "client/submit.h"
+
+#include <pwd.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/task_memory.h"
+#include "client/interrupt.h"
+#include "client/private_cluster.h"
+#include "client/report.h"
+#include "format/format.h"
+#include "format/glob.h"
+#include "format/inputs.h"
+#include "format/splits.h"
+#include "storage/storage.h"
+
+int job_request_set(struct session *session, const text_list *assignments, struct err *err)
+{
+    VEC_EACH (assignment, assignments)
+        if (settings_assign(&session->settings, *assignment, err) < 0)
+            return -1;
+    if (settings_has(&session->settings, SETTING_MASTER) && !session->conf)
+        return err_set(err, ERR_INVALID, "%s is for settings files; use --master",
+                       setting_name(SETTING_MASTER));
+    VEC_EACH (given, &session->settings.given) {
+        const char *meant = setting_suggestion(given->name);
+        /* Hadoop has many more settings than weft, and its jobs must run unchanged. */
+        if (meant && settings_follow_hadoop(&session->settings))
+            report_note("%s has no effect; did you mean %s?", given->name, meant);
+        else if (meant)
+            return err_set(err, ERR_INVALID, "unknown setting %s; did you mean %s?", given->name,
+                           meant);
+    }
+    return 0;
+}
+
+int job_request_ship(struct job_request *request, struct session *session, const char *list,
+                     struct err *err)
+{
+    struct arena *arena = &session->arena;
+    for (char **each = glob_split_list(list, arena); *each; each++) {
+        char *alias = access(*each, F_OK) == 0 ? NULL : strrchr(*each, '#');
+        if (alias)
+            *alias++ = '\0';
+        char *path = storage_find(*each, err) ? storage_posix.resolve(*each, arena, err) : NULL;
+        if (!path ||
+            shipment_add(&request->files, path, alias ? alias : path_name(path), arena, err) < 0)
+            return err_wrap(err, "file to ship");
+    }
+    return 0;
+}
+
+static int list_inputs(struct job_request *request, struct session *session, struct err *err)
+{
+    struct input_list list = { .arena = &session->arena, .settings = &session->settings };
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < request->inputs.count; i++)
+        rc = input_list_add(&list, request->inputs.items[i], err);
+    VEC_EACH (file, &list.files)
+        message_append(&session->arena, &request->spec, inputs, *file);
+    if (rc == 0 && list.skipped == 1)
+        report_note("skipping %s, as its name starts with _ or .", list.first_skipped);
+    else if (rc == 0 && list.skipped)
+        report_note("skipping %s and %zu more, as their names start with _ or .",
+                    list.first_skipped, list.skipped - 1);
+    input_list_free(&list);
+    return rc;
+}
+
+/* Changes nothing outside this process. */
+static int complete_spec(struct job_request *request, struct session *session, struct err *err)
+{
+    Pb__JobSpec *spec = &request->spec;
+    struct arena *arena = &session->arena;
+    if (request->detach && !session->master)
+        return err_set(err, ERR_INVALID,
+                       "--detach needs a cluster that outlives this command: give --master");
+    const struct storage *storage = storage_find(request->output, err);
+    if (task_memory_check(&session->settings, err) < 0 ||
+        formats_check(&session->settings, err) < 0 || !storage ||
+        !(spec->output = storage->resolve(request->output, arena, err)) ||
+        storage->check_output(spec->output, err) < 0 || list_inputs(request, session, err) < 0)
+        return -1;
+    const char *note = job_plan_unsplittable_note(spec, &session->settings, arena);
+    if (note)
+        report_note("%s", note);
+
+    VEC_EACH (given, &session->settings.given) {
+        if (strcmp(given->name, setting_name(SETTING_SECRET_FILE)) == 0)
+            continue;
+        Pb__Setting *setting = message_new(arena, &pb__setting__descriptor);
+        setting->name = given->name;
+        setting->value = given->value;
+        message_append(arena, spec, settings, setting);
+    }
+    VEC_EACH (file, &request->files)
+        message_append(arena, spec, files, file->resource);
+    return 0;
+}
+
+static char *user_name(struct arena *arena)
+{
+    const struct passwd *account = getpwuid(geteuid());
+    return account ? arena_strdup(arena, account->pw_name) : arena_printf(arena, "%u", geteuid());
+}
+
+static int stage(struct job_request *request, struct session *session, Pb__Submission *submission,
+                 struct err *err)
+{
+    Pb__NewJob new_job = PB__NEW_JOB__INIT;
+    new_job.task_memory_mb = submission->task_memory_mb;
+    const Pb__NewJobReply *reply =
+        session_call(session, &new_job.base, &pb__new_job_reply__descriptor, &session->arena, err);
+    if (!reply)
+        return -1;
+    Pb__JobSpec *spec = &request->spec;
+    const char *name = settings_text(&session->settings, SETTING_JOB_NAME);
+    spec->staging =
+        storage_of(spec->output)->staging_path(spec->output, reply->job, &session->arena);
+    submission->job = reply->job;
+    submission->name = (char *)(name ? name : request->name);
+    submission->user = user_name(&session->arena);
+    submission->output = spec->output;
+    submission->staging = spec->staging;
+    submission->files = spec->files;
+    submission->n_files = spec->n_files;
+
+    struct buf packed = { 0 };
+    message_pack(&spec->base, &packed);
+    submission->spec = upload_bytes(session, reply->job, "spec", buf_slice(&packed), err);
+    buf_free(&packed);
+    return submission->spec ? shipment_upload(&request->files, session, reply->job, err) : -1;
+}
+
+static int submit(struct session *session, Pb__Submission *submission, struct err *err)
+{
+    const struct storage *storage = storage_of(submission->staging);
+    if (storage->prepare(submission->staging, err) < 0)
+        return -1;
+    Pb__Submit request = PB__SUBMIT__INIT;
+    request.submission = submission;
+    if (session_call(session, &request.base, NULL, &session->arena, err))
+        return 0;
+    struct err ignored; /* if the job was taken after all, this makes it fail */
+    (void)storage->discard(submission->staging, &ignored);
+    return -1;
+}
+
+static int run_on_cluster(struct job_request *request, struct session *session,
+                          struct private_cluster *private_cluster, Pb__Submission *submission,
+                          struct err *err)
+{
+    if (stage(request, session, submission, err) < 0)
+        return -1;
+    if (!private_cluster->keeper)
+        interrupt_hold();
+    private_cluster_will_stage(private_cluster, submission->staging);
+    if (submit(session, submission, err) < 0)
+        return -1;
+    if (request->detach)
+        return printf("%s\n", submission->job) < 0;
+    interrupt_kills_job(session, submission->job);
+    int status = follow_job(session, submission->job, &request->style, err);
+    return status != 0 && interrupt_received() ? 128 + interrupt_received() : status;
+}
+
+int job_request_run(struct job_request *request, struct session *session,
+                    const struct daemons *daemons, struct err *err)
+{
+    if (complete_spec(request, session, err) < 0)
+        return -1;
+    const struct settings *settings = &session->settings;
+    bool has_reducers =
+        !settings_has(settings, SETTING_REDUCES) || settings_integer(settings, SETTING_REDUCES);
+    Pb__Submission submission = PB__SUBMISSION__INIT;
+    submission.task_memory_mb =
+        (uint32_t)max_u64(task_memory_mb(settings, PB__TASK_KIND__MAP),
+                          has_reducers ? task_memory_mb(settings, PB__TASK_KIND__REDUCE) : 0);
+
+    struct private_cluster private_cluster = { 0 };
+    int status;
+    if (session->master) {
+        status = session_connect(session, err);
+    } else {
+        interrupt_hold();
+        status = private_cluster_start(&private_cluster, session, daemons,
+                                       submission.task_memory_mb, err);
+    }
+    if (status == 0)
+        status = run_on_cluster(request, session, &private_cluster, &submission, err);
+    private_cluster_stop(&private_cluster);
+    return status;
+}
+
+void job_request_free(struct job_request *request)
+{
+    vec_free(&request->inputs);
+    vec_free(&request->files);
+}

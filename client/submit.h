@@ -1,0 +1,29 @@
+/* From a job's description to its end: the part that all job commands share. */
+#pragma once
+
+#include "client/commands.h"
+#include "client/follow.h"
+#include "client/shipping.h"
+
+/* A zeroed one is empty. Its settings are the session's. */
+struct job_request {
+    Pb__JobSpec spec; /* the command initialises it, and sets what describes the program */
+    const char *name;
+    text_list inputs;
+    const char *output;
+    shipment files;
+    bool detach;
+    struct follow_style style;
+};
+
+/* Applies "name=value" settings, and remarks on names that look mistyped. */
+int job_request_set(struct session *session, const text_list *assignments, struct err *err);
+/* Ships each of a comma-separated list of PATH or PATH#NAME. */
+int job_request_ship(struct job_request *request, struct session *session, const char *list,
+                     struct err *err);
+
+/* Checks all that can be checked here, submits the job, to a private cluster if no master is named,
+ * and follows it. Returns as a command does. */
+int job_request_run(struct job_request *request, struct session *session,
+                    const struct daemons *daemons, struct err *err);
+void job_request_free(struct job_request *request);

@@ -1,0 +1,60 @@
+/* weft worker */
+#include "base/file.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "client/commands.h"
+#include "client/private_cluster.h"
+#include "net/address.h"
+
+static int open_listener(struct worker_options *worker, const char *advertise, struct arena *arena,
+                         struct err *err)
+{
+    if (advertise && address_check(advertise, err) < 0)
+        return err_wrap(err, "--advertise");
+    struct address bound;
+    if ((worker->listen_fd = address_listen(worker->listen, &bound, err)) < 0)
+        return err_wrap(err, "--listen");
+    worker->address = arena_strdup(arena, address_for_peers(bound.text, advertise).text);
+    if (address_is_loopback(worker->address) && !address_is_loopback(worker->master))
+        log_warn("workers on other hosts cannot reach %s; give --listen HOST:PORT",
+                 worker->address);
+    return 0;
+}
+
+int command_worker(const struct invocation *invocation, struct err *err)
+{
+    static struct session session;
+    static struct worker_options worker = { .listen = "127.0.0.1:0" };
+    const char *scratch = NULL, *advertise = NULL;
+    const struct option options[] = {
+        { "--scratch", "DIR", "for map output; best on a local disk", .text = &scratch },
+        { "--slots", "N", "tasks at once; default: the cores", .count = &worker.slots },
+        { "--memory-mb", "N", "for all tasks; default: the machine's", .count = &worker.memory_mb },
+        { "--listen", "HOST:PORT", "serves map output; default 127.0.0.1:0",
+          .text = &worker.listen },
+        { "--advertise", "HOST:PORT", "where other workers reach that", .text = &advertise },
+        { 0 },
+    };
+    struct command_line line = {
+        .name = "weft worker",
+        .usage = "--master HOST:PORT --scratch DIR [OPTIONS]",
+        .about = "Runs a worker until SIGTERM or Ctrl-C. It waits for a master that is not up yet.",
+        .example = "weft worker --conf cluster/weft.conf --scratch /var/tmp/weft --slots 4",
+        .options = { options },
+    };
+    worker.slots = process_core_count();
+    worker.memory_mb = machine_memory_mb();
+    if (session_start(&session, line, invocation->arguments, err) < 0)
+        return -1;
+    if (!scratch)
+        return err_set(err, ERR_INVALID, "give --scratch DIR, where the worker keeps map output");
+    if (session_need_master(&session, err) < 0 || session_load_secret(&session, err) < 0 ||
+        !(worker.scratch_dir = path_absolute(scratch, err)))
+        return -1;
+    worker.master = session.master;
+    worker.secret = session.secret;
+    log_setup("worker", LOG_INFO);
+    if (open_listener(&worker, advertise, &session.arena, err) < 0)
+        return -1;
+    return invocation->daemons->run_worker(&worker, err);
+}

@@ -1,0 +1,122 @@
+#include "base/job_status.h"
+
+#include "base/counters.h"
+#include "base/message.h"
+#include "base/text.h"
+
+const char *job_state_name(Pb__JobState state)
+{
+    const ProtobufCEnumValue *value =
+        protobuf_c_enum_descriptor_get_value(&pb__job_state__descriptor, (int)state);
+    return value ? value->name : "UNKNOWN";
+}
+
+/* Keeps line breaks, which JSON can carry. */
+static json_t *bytes_json(struct slice bytes)
+{
+    struct buf text = { 0 };
+    text_append_lines(&text, bytes, "");
+    json_t *string = json_string(buf_text(&text));
+    buf_free(&text);
+    return string;
+}
+
+static json_t *text_json(const char *text)
+{
+    return text ? bytes_json(slice_of(text)) : json_null();
+}
+
+/* The member of `object` with that name, after setting it to `fresh` if there was none. */
+static json_t *member(json_t *object, const char *name, json_t *fresh)
+{
+    json_t *key = text_json(name);
+    if (!json_object_get(object, json_string_value(key)))
+        (void)json_object_set(object, json_string_value(key), fresh);
+    json_t *found = json_object_get(object, json_string_value(key));
+    json_decref(fresh);
+    json_decref(key);
+    return found;
+}
+
+json_t *counters_json(const Pb__Counters *counters)
+{
+    struct arena arena = { 0 };
+    size_t count;
+    const struct named_counter *list = counters_list(counters, &arena, &count);
+    json_t *groups = json_object();
+    for (size_t i = 0; i < count; i++)
+        member(member(groups, list[i].group, json_object()), list[i].name,
+               json_integer(list[i].value));
+    arena_free(&arena);
+    return groups;
+}
+
+static json_t *phase_json(const Pb__PhaseReport *phase)
+{
+    return json_pack("{sI sI sf}", "tasks", (json_int_t)phase->tasks, "done",
+                     (json_int_t)phase->done, "progress", (double)phase->progress);
+}
+
+static json_t *failures_json(const Pb__JobReport *report)
+{
+    json_t *failures = json_array();
+    for (size_t i = 0; i < report->n_failures; i++) {
+        const Pb__Failure *failure = report->failures[i];
+        (void)json_array_append_new(
+            failures,
+            json_pack("{so so so sI so so}", "attempt", text_json(failure->attempt), "worker",
+                      text_json(failure->worker), "cause", text_json(failure->cause), "count",
+                      (json_int_t)failure->count, "input", text_json(failure->input), "log_tail",
+                      bytes_json(slice_of_field(failure->log_tail))));
+    }
+    return failures;
+}
+
+json_t *job_status_json(const Pb__JobStatus *status)
+{
+    const Pb__JobRecord *record = status->record;
+    const Pb__Submission *submission = record->submission;
+    json_t *job = json_pack(
+        "{so so so ss so sI so sI sI so so}", "id", text_json(submission->job), "name",
+        text_json(submission->name), "user", text_json(submission->user), "state",
+        job_state_name(record->state), "output", text_json(submission->output), "submitted_ms",
+        (json_int_t)record->submitted_ms, "ended_ms",
+        record->ended_ms ? json_integer((json_int_t)record->ended_ms) : json_null(), "app_masters",
+        (json_int_t)record->epoch, "containers", (json_int_t)status->containers, "waiting_for",
+        text_json(status->waiting_for), "cause", text_json(record->cause));
+    const Pb__JobReport *report = record->report;
+    if (report) {
+        (void)json_object_set_new(job, "maps", phase_json(report->maps));
+        (void)json_object_set_new(job, "reduces", phase_json(report->reduces));
+    }
+    if (report && report->counters) {
+        (void)json_object_set_new(job, "counters", counters_json(report->counters));
+        (void)json_object_set_new(job, "failures", failures_json(report));
+    }
+    return job;
+}
+
+json_t *job_list_json(const Pb__JobList *list)
+{
+    json_t *jobs = json_array();
+    for (size_t i = 0; i < list->n_jobs; i++)
+        (void)json_array_append_new(jobs, job_status_json(list->jobs[i]));
+    return jobs;
+}
+
+json_t *node_list_json(const Pb__NodeList *list)
+{
+    json_t *nodes = json_array();
+    for (size_t i = 0; i < list->n_nodes; i++) {
+        const Pb__NodeStatus *status = list->nodes[i];
+        const Pb__Node *node = status->node;
+        (void)json_array_append_new(
+            nodes,
+            json_pack("{so so sI sI sI sI sI}", "name", text_json(node->name), "address",
+                      text_json(node->address), "slots", (json_int_t)node->slots, "used_slots",
+                      (json_int_t)status->used_slots, "memory_mb", (json_int_t)node->memory_mb,
+                      "used_memory_mb", (json_int_t)status->used_memory_mb, "app_masters",
+                      (json_int_t)status->app_masters));
+    }
+    return nodes;
+}

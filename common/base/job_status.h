@@ -1,0 +1,22 @@
+/* Job and worker status as people and programs see it. The CLI and the status endpoint agree. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "proto/master.pb-c.h"
+
+const char *job_state_name(Pb__JobState state);
+
+static inline bool job_state_is_final(Pb__JobState state)
+{
+    return state == PB__JOB_STATE__SUCCEEDED || state == PB__JOB_STATE__FAILED ||
+           state == PB__JOB_STATE__KILLED;
+}
+
+/* Each returns a new reference. Bytes that are not printable UTF-8 appear as \xNN. */
+json_t *job_status_json(const Pb__JobStatus *status);
+json_t *job_list_json(const Pb__JobList *list);
+json_t *node_list_json(const Pb__NodeList *list);
+/* {group: {name: value}}; `counters` may be NULL. */
+json_t *counters_json(const Pb__Counters *counters);

@@ -1,0 +1,176 @@
+#include "net/address.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+struct host_and_port {
+    char host[256], port[8];
+};
+
+/* Returns false, with errno set, if the socket cannot be used for that address. */
+typedef bool attach_fn(int fd, const struct sockaddr *to, socklen_t size, uint64_t timeout_ms);
+
+bool address_is_unix(const char *address)
+{
+    return text_starts_with(address, UNIX_PREFIX);
+}
+
+static bool split(const char *address, struct host_and_port *parts)
+{
+    int end = 0;
+    int64_t port;
+    *parts = (struct host_and_port){ "", "" };
+    (void)sscanf(address, *address == '[' ? "[%255[^]]]:%5[0-9]%n" : "%255[^:/ ]:%5[0-9]%n",
+                 parts->host, parts->port, &end);
+    return end && !address[end] && text_to_integer(parts->port, &port) && port <= UINT16_MAX;
+}
+
+static struct address join(const char *host, const char *port)
+{
+    struct address address;
+    (void)snprintf(address.text, sizeof address.text, strchr(host, ':') ? "[%s]:%s" : "%s:%s", host,
+                   port);
+    return address;
+}
+
+bool address_is_loopback(const char *address)
+{
+    struct host_and_port parts;
+    if (!split(address, &parts))
+        return address_is_unix(address);
+    bool is_numeric = !parts.host[strspn(parts.host, "0123456789.")];
+    return (is_numeric && text_starts_with(parts.host, "127.")) || strcmp(parts.host, "::1") == 0 ||
+           strcmp(parts.host, "localhost") == 0;
+}
+
+int address_check(const char *address, struct err *err)
+{
+    struct host_and_port parts;
+    if (address_is_unix(address) || split(address, &parts))
+        return 0;
+    return err_set(err, ERR_INVALID, "'%s' is not an address: write HOST:PORT", address);
+}
+
+struct address address_combine(const char *host_of, const char *port_of)
+{
+    struct host_and_port first, second;
+    (void)split(host_of, &first);
+    (void)split(port_of, &second);
+    return join(first.host, second.port);
+}
+
+struct address address_for_peers(const char *bound, const char *advertised)
+{
+    struct host_and_port parts;
+    struct address address;
+    if (advertised)
+        return address_combine(advertised, text_ends_with(advertised, ":0") ? bound : advertised);
+    if (!split(bound, &parts)) {
+        (void)snprintf(address.text, sizeof address.text, "%s", bound);
+        return address;
+    }
+    if (strcmp(parts.host, "0.0.0.0") == 0 || strcmp(parts.host, "::") == 0)
+        (void)gethostname(parts.host, sizeof parts.host - 1);
+    return join(parts.host, parts.port);
+}
+
+static int open_socket(const struct sockaddr *to, socklen_t size, attach_fn *attach,
+                       uint64_t timeout_ms)
+{
+    int fd = socket(to->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0), on = 1;
+    /* Without this a small reply waits 40 ms. Accepted sockets inherit it. */
+    if (fd >= 0 && to->sa_family != AF_UNIX)
+        (void)setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    if (fd < 0 || attach(fd, to, size, timeout_ms))
+        return fd;
+    int cause = errno == EINPROGRESS ? ETIMEDOUT : errno;
+    (void)close(fd);
+    errno = cause;
+    return -1;
+}
+
+/* A socket's path is limited to 107 bytes, so it is reached through its open directory. */
+static int open_unix(const char *path, attach_fn *attach, uint64_t timeout_ms, struct err *err)
+{
+    char *parent = path_parent(path);
+    int directory = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC), fd = -1;
+    free(parent);
+    struct sockaddr_un to = { .sun_family = AF_UNIX };
+    (void)snprintf(to.sun_path, sizeof to.sun_path, "/proc/self/fd/%d/%s", directory,
+                   path_name(path));
+    if (directory >= 0)
+        fd = open_socket((struct sockaddr *)&to, sizeof to, attach, timeout_ms);
+    if (fd < 0)
+        err_format(err, ERR_NETWORK, "%s", strerror(errno));
+    if (directory >= 0)
+        (void)close(directory);
+    return fd;
+}
+
+static int open_address(const char *address, attach_fn *attach, uint64_t timeout_ms,
+                        struct err *err)
+{
+    if (address_is_unix(address))
+        return open_unix(address + strlen(UNIX_PREFIX), attach, timeout_ms, err);
+    struct host_and_port parts;
+    if (!split(address, &parts))
+        return address_check(address, err);
+    struct addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV }, *found;
+    int rc = getaddrinfo(parts.host, parts.port, &hints, &found), fd = -1;
+    if (rc != 0)
+        return err_set(err, ERR_NETWORK, "%s", gai_strerror(rc));
+    for (const struct addrinfo *each = found; each && fd < 0; each = each->ai_next)
+        fd = open_socket(each->ai_addr, each->ai_addrlen, attach, timeout_ms);
+    if (fd < 0)
+        err_format(err, ERR_NETWORK, "%s", strerror(errno));
+    freeaddrinfo(found);
+    return fd;
+}
+
+static bool start_listening(int fd, const struct sockaddr *to, socklen_t size, uint64_t timeout_ms)
+{
+    (void)timeout_ms;
+    int on = 1;
+    (void)setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    return bind(fd, to, size) == 0 && listen(fd, SOMAXCONN) == 0 &&
+           fcntl(fd, F_SETFL, O_NONBLOCK) == 0;
+}
+
+int address_listen(const char *address, struct address *bound, struct err *err)
+{
+    int fd = open_address(address, start_listening, 0, err);
+    if (fd < 0)
+        return err_wrap(err, "listen on %s", address);
+    (void)snprintf(bound->text, sizeof bound->text, "%s", address);
+    struct host_and_port parts;
+    struct sockaddr_storage own;
+    socklen_t size = sizeof own;
+    if (!address_is_unix(address) && split(address, &parts) &&
+        getsockname(fd, (struct sockaddr *)&own, &size) == 0 &&
+        getnameinfo((struct sockaddr *)&own, size, NULL, 0, parts.port, sizeof parts.port,
+                    NI_NUMERICSERV) == 0)
+        *bound = join(parts.host, parts.port);
+    return fd;
+}
+
+static bool start_connection(int fd, const struct sockaddr *to, socklen_t size, uint64_t timeout_ms)
+{
+    struct timeval limit = { (time_t)(timeout_ms / 1000), (suseconds_t)(timeout_ms % 1000 * 1000) };
+    return setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) == 0 &&
+           setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) == 0 &&
+           connect(fd, to, size) == 0;
+}
+
+int address_connect(const char *address, uint64_t timeout_ms, struct err *err)
+{
+    return open_address(address, start_connection, timeout_ms, err);
+}

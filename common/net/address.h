@@ -1,0 +1,28 @@
+/* Addresses are "HOST:PORT" ("[HOST]:PORT" for IPv6), which always means TLS, or "unix:PATH",
+ * which is guarded by its directory's permissions instead. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/err.h"
+
+#define UNIX_PREFIX "unix:"
+
+struct address {
+    char text[4200];
+};
+
+bool address_is_unix(const char *address);
+/* Whether only this host can reach it. */
+bool address_is_loopback(const char *address);
+int address_check(const char *address, struct err *err);
+/* The host of `host_of` with the port of `port_of`. */
+struct address address_combine(const char *host_of, const char *port_of);
+/* The address for peers to use: `advertised` (which may be NULL) with its port 0 filled in, or
+ * `bound` with this host's name in place of a wildcard. */
+struct address address_for_peers(const char *bound, const char *advertised);
+
+/* Returns a non-blocking listening socket, and its address with any port 0 filled in. */
+int address_listen(const char *address, struct address *bound, struct err *err);
+/* Returns a blocking socket on which connecting and each transfer give up after `timeout_ms`. */
+int address_connect(const char *address, uint64_t timeout_ms, struct err *err);

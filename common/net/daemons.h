@@ -1,0 +1,30 @@
+/* What the master and a worker are started with, by their commands or by a private cluster. */
+#pragma once
+
+#include "net/auth.h"
+
+struct master_options {
+    struct secret secret;
+    /* A private cluster's master has no use for durable state, but still needs the directory. */
+    const char *state_dir;
+    bool durable;
+    int listen_fd;
+    int status_fd; /* or -1 */
+    bool status_uses_tls;
+};
+
+struct worker_options {
+    struct secret secret;
+    const char *master;
+    const char *scratch_dir; /* absolute */
+    uint32_t slots, memory_mb;
+    int listen_fd;
+    const char *listen;  /* the address of that socket */
+    const char *address; /* the same, as peers reach it */
+};
+
+/* Each runs until SIGTERM or SIGINT. */
+struct daemons {
+    int (*run_master)(const struct master_options *options, struct err *err);
+    int (*run_worker)(const struct worker_options *options, struct err *err);
+};

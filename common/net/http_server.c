@@ -1,0 +1,63 @@
+#include "net/http_server.h"
+
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/bufferevent_ssl.h>
+#include <openssl/ssl.h>
+
+#include "base/mem.h"
+
+#define MAX_HEADER_BYTES (16 * KIB)
+#define IDLE_SECONDS 60
+#define MAX_SINGLE_WRITE MIB
+
+static struct bufferevent *open_connection(struct event_base *loop, void *tls)
+{
+    struct bufferevent *connection;
+    if (tls) {
+        SSL *ssl = SSL_new(tls);
+        connection = ssl ? bufferevent_openssl_socket_new(loop, -1, ssl, BUFFEREVENT_SSL_ACCEPTING,
+                                                          BEV_OPT_CLOSE_ON_FREE)
+                         : NULL;
+    } else {
+        connection = bufferevent_socket_new(loop, -1, BEV_OPT_CLOSE_ON_FREE);
+    }
+    if (!connection)
+        abort(); /* given NULL, evhttp would serve plain text */
+    (void)bufferevent_set_max_single_write(connection, MAX_SINGLE_WRITE);
+    return connection;
+}
+
+void http_serve(struct event_base *loop, int listen_fd, SSL_CTX *tls, size_t max_body_bytes,
+                http_handler_fn *handle, void *context)
+{
+    struct evhttp *http = evhttp_new(loop);
+    if (!http || evhttp_accept_socket(http, listen_fd) < 0)
+        abort();
+    evhttp_set_bevcb(http, open_connection, tls);
+    evhttp_set_gencb(http, handle, context);
+    evhttp_set_max_headers_size(http, MAX_HEADER_BYTES);
+    evhttp_set_max_body_size(http, (ev_ssize_t)max_body_bytes);
+    evhttp_set_timeout(http, IDLE_SECONDS);
+}
+
+const char *http_bearer_token(struct evhttp_request *request)
+{
+    static const char scheme[] = "Bearer ";
+    const char *value =
+        evhttp_find_header(evhttp_request_get_input_headers(request), "Authorization");
+    return value && strncasecmp(value, scheme, strlen(scheme)) == 0 ? value + strlen(scheme) : "";
+}
+
+void http_add_header(struct evhttp_request *request, const char *name, const char *value)
+{
+    (void)evhttp_add_header(evhttp_request_get_output_headers(request), name, value);
+}
+
+void http_reply(struct evhttp_request *request, int status, const char *content_type,
+                struct slice body)
+{
+    http_add_header(request, "Content-Type", content_type);
+    (void)evbuffer_add(evhttp_request_get_output_buffer(request), body.data, body.size);
+    evhttp_send_reply(request, status, NULL, NULL);
+}

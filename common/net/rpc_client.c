@@ -1,0 +1,217 @@
+#include "net/rpc_client.h"
+
+#include <errno.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "net/address.h"
+#include "proto/master.pb-c.h"
+
+#define MAX_HEAD_BYTES (8 * KIB)
+
+struct rpc_client {
+    char *address, *token;
+    struct public_key key;
+    int fd;
+    SSL *ssl;
+    struct buf received; /* read from the socket, not yet used */
+    uint64_t body_left;
+    bool timed_out;
+};
+
+struct rpc_peer rpc_peer_of(const char *address, const char *token, const char *secret_text)
+{
+    struct rpc_peer peer = { .address = address, .token = token };
+    if (!address_is_unix(address)) /* starting OpenSSL for nothing would cost milliseconds */
+        peer.key = tls_public_key(secret_text);
+    return peer;
+}
+
+struct rpc_client *rpc_client_new(const struct rpc_peer *peer)
+{
+    struct rpc_client *client = xmalloc(sizeof *client);
+    *client = (struct rpc_client){
+        .address = xstrdup(peer->address),
+        .token = xstrdup(peer->token),
+        .key = peer->key,
+        .fd = -1,
+    };
+    return client;
+}
+
+static void disconnect(struct rpc_client *client)
+{
+    SSL_free(client->ssl);
+    if (client->fd >= 0)
+        (void)close(client->fd);
+    client->ssl = NULL;
+    client->fd = -1;
+    client->received.size = client->body_left = 0;
+}
+
+void rpc_client_free(struct rpc_client *client)
+{
+    if (!client)
+        return;
+    disconnect(client);
+    buf_free(&client->received);
+    free(client->address);
+    free(client->token);
+    free(client);
+}
+
+static int connect_to_peer(struct rpc_client *client, struct err *err)
+{
+    client->fd = address_connect(client->address, RPC_TIMEOUT_MS, err);
+    if (client->fd < 0)
+        return -1;
+    if (address_is_unix(client->address) ||
+        (client->ssl = tls_connect(client->fd, &client->key, err)))
+        return 0;
+    disconnect(client);
+    return -1;
+}
+
+/* Moves at least one byte in either direction, or drops the connection. */
+static ssize_t transfer(struct rpc_client *client, bool sending, char *bytes, size_t size,
+                        struct err *err)
+{
+    int limit = (int)min_u64(size, GIB);
+    ssize_t moved;
+    do {
+        errno = 0;
+        if (client->ssl)
+            moved = sending ? SSL_write(client->ssl, bytes, limit)
+                            : SSL_read(client->ssl, bytes, limit);
+        else
+            moved = sending ? send(client->fd, bytes, (size_t)limit, MSG_NOSIGNAL)
+                            : recv(client->fd, bytes, (size_t)limit, 0);
+    } while (moved <= 0 && errno == EINTR);
+    if (moved > 0)
+        return moved;
+    client->timed_out = errno == EAGAIN;
+    if (client->timed_out)
+        err_format(err, ERR_NETWORK, "no answer for %d s", RPC_TIMEOUT_MS / 1000);
+    else
+        err_format(err, ERR_NETWORK, "%s", errno ? strerror(errno) : "the connection closed");
+    if (client->ssl)
+        ERR_clear_error();
+    disconnect(client);
+    return -1;
+}
+
+static int transfer_all(struct rpc_client *client, bool sending, char *bytes, size_t size,
+                        struct err *err)
+{
+    for (ssize_t moved; size; bytes += moved, size -= (size_t)moved)
+        if ((moved = transfer(client, sending, bytes, size, err)) < 0)
+            return -1;
+    return 0;
+}
+
+static int bad_reply(struct rpc_client *client, struct err *err)
+{
+    disconnect(client);
+    return err_set(err, ERR_NETWORK, "its reply is not weft's");
+}
+
+int rpc_read(struct rpc_client *client, void *into, size_t size, struct err *err)
+{
+    if (size > client->body_left)
+        return bad_reply(client, err);
+    size_t buffered = min_u64(size, client->received.size);
+    memcpy(into, buf_slice(&client->received).data, buffered);
+    buf_consume(&client->received, buffered);
+    client->body_left -= size;
+    return transfer_all(client, false, (char *)into + buffered, size - buffered, err);
+}
+
+static uint64_t header_number(const char *head, const char *line_start)
+{
+    const char *found = strcasestr(head, line_start);
+    return found ? strtoull(found + strlen(line_start), NULL, 10) : 0;
+}
+
+/* Returns the kind of error that the reply carries, which may be ERR_NONE, or -1. */
+static int receive_head(struct rpc_client *client, struct err *err)
+{
+    struct buf *received = &client->received;
+    char *end;
+    while (!(end = strstr(buf_text(received), "\r\n\r\n"))) {
+        if (received->size > MAX_HEAD_BYTES)
+            return bad_reply(client, err);
+        ssize_t got = transfer(client, false, buf_reserve(received, 4 * KIB), 4 * KIB, err);
+        if (got < 0)
+            return -1;
+        received->size += (size_t)got;
+    }
+    *end = '\0';
+    bool succeeded = text_starts_with(received->data, "HTTP/1.1 200 ");
+    int kind = (int)(header_number(received->data, "\r\n" RPC_ERROR_HEADER ":") & 0xFF);
+    client->body_left = header_number(received->data, "\r\nContent-Length:");
+    buf_consume(received, (size_t)(end + 4 - received->data));
+    return succeeded ? ERR_NONE : kind ? kind : ERR_INVALID;
+}
+
+static int exchange(struct rpc_client *client, const struct buf *request, struct err *err)
+{
+    if (client->fd < 0 && connect_to_peer(client, err) < 0)
+        return -1;
+    if (transfer_all(client, true, request->data, request->size, err) < 0)
+        return -1;
+    return receive_head(client, err);
+}
+
+int rpc_start(struct rpc_client *client, const ProtobufCMessage *request, struct err *err)
+{
+    const char *name = request->descriptor->short_name;
+    size_t size = protobuf_c_message_get_packed_size(request);
+    if (size > RPC_MAX_REQUEST_BYTES)
+        return err_set(err, ERR_INVALID, "a %s message of %zu bytes is past the limit of %d MB",
+                       name, size, (int)(RPC_MAX_REQUEST_BYTES / MIB));
+    struct buf bytes = { 0 };
+    buf_printf(&bytes,
+               "POST " RPC_PATH "%s HTTP/1.1\r\nHost: weft\r\nAuthorization: Bearer %s\r\n"
+               "Content-Length: %zu\r\n\r\n",
+               name, client->token, size);
+    message_pack(request, &bytes);
+
+    if (client->body_left)
+        disconnect(client);
+    bool was_kept = client->fd >= 0;
+    int kind = exchange(client, &bytes, err);
+    if (kind < 0 && was_kept && !client->timed_out) /* the server closes idle connections */
+        kind = exchange(client, &bytes, err);
+    buf_free(&bytes);
+    if (kind <= 0)
+        return kind;
+
+    char text[sizeof err->text] = "";
+    if (rpc_read(client, text, min_u64(client->body_left, sizeof text - 1), err) < 0)
+        return -1;
+    return err_set(err, kind, "%s", text);
+}
+
+void *rpc_call(struct rpc_client *client, const ProtobufCMessage *request,
+               const ProtobufCMessageDescriptor *reply, struct arena *arena, struct err *err)
+{
+    if (rpc_start(client, request, err) < 0)
+        return NULL;
+    size_t size = min_u64(client->body_left, RPC_MAX_REPLY_BYTES);
+    char *body = xmalloc(size);
+    void *message = rpc_read(client, body, size, err) < 0
+                        ? NULL
+                        : message_unpack(arena, reply, (struct slice){ body, size }, err);
+    free(body);
+    return message;
+}
+
+int rpc_send(struct rpc_client *client, const ProtobufCMessage *request, struct err *err)
+{
+    struct arena arena = { 0 };
+    int rc = rpc_call(client, request, &pb__empty__descriptor, &arena, err) ? 0 : -1;
+    arena_free(&arena);
+    return rc;
+}

@@ -1,0 +1,261 @@
+#include "net/rpc_server.h"
+
+#include <event2/bufferevent.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/queue.h>
+#include <sys/socket.h>
+
+#include "net/http_server.h"
+#include "net/tls.h"
+
+#define TOPIC_BUCKETS 1021
+#define BINARY "application/octet-stream"
+
+struct open_call {
+    struct rpc_call call;
+    struct rpc_server *server;
+    const struct rpc_method *method;
+    struct evhttp_request *http;
+    struct event *deadline, *wake;
+    bool held;
+    uint64_t topic;
+    LIST_ENTRY(open_call) neighbours;
+    struct rpc_stream *stream;
+    uint64_t stream_left;
+};
+
+struct rpc_server {
+    struct event_base *loop;
+    struct rpc_service service;
+    LIST_HEAD(held_calls, open_call) held[TOPIC_BUCKETS];
+};
+
+static struct open_call *open_call_of(struct rpc_call *call)
+{
+    return CONTAINER_OF(call, struct open_call, call);
+}
+
+static void stop_holding(struct open_call *open)
+{
+    if (open->held)
+        LIST_REMOVE(open, neighbours);
+    open->held = false;
+}
+
+/* Returns the HTTP request, which is still to be answered or freed. */
+static struct evhttp_request *close_call(struct open_call *open)
+{
+    struct evhttp_request *http = open->http;
+    struct evhttp_connection *connection = evhttp_request_get_connection(http);
+    if (connection)
+        evhttp_connection_set_closecb(connection, NULL, NULL);
+    stop_holding(open);
+    if (open->deadline) {
+        event_free(open->deadline);
+        event_free(open->wake);
+    }
+    if (open->stream)
+        open->stream->close(open->stream);
+    arena_free(&open->call.arena);
+    free(open);
+    return http;
+}
+
+void rpc_reply(struct rpc_call *call, const ProtobufCMessage *reply)
+{
+    struct buf body = { 0 };
+    if (reply)
+        message_pack(reply, &body);
+    http_reply(close_call(open_call_of(call)), HTTP_OK, BINARY, buf_slice(&body));
+    buf_free(&body);
+}
+
+void rpc_fail(struct rpc_call *call, const struct err *err)
+{
+    char kind[16];
+    (void)snprintf(kind, sizeof kind, "%d", err->kind);
+    int status = err->kind == ERR_DENIED      ? 401
+                 : err->kind == ERR_NOT_FOUND ? HTTP_NOTFOUND
+                 : err->kind == ERR_INVALID   ? HTTP_BADREQUEST
+                 : err->kind == ERR_STALE     ? 409
+                                              : HTTP_INTERNAL;
+    struct evhttp_request *http = close_call(open_call_of(call));
+    http_add_header(http, RPC_ERROR_HEADER, kind);
+    http_reply(http, status, "text/plain", slice_of(err->text));
+}
+
+void rpc_finish(struct rpc_call *call, int rc, const struct err *err)
+{
+    if (rc < 0)
+        rpc_fail(call, err);
+    else
+        rpc_reply(call, NULL);
+}
+
+static void on_connection_closed(struct evhttp_connection *connection, void *context)
+{
+    (void)connection;
+    struct open_call *open = context;
+    if (!open->stream && open->method->hang_up)
+        open->method->hang_up(&open->call);
+    struct evhttp_request *http = close_call(open);
+    if (!evhttp_request_get_connection(http)) /* evhttp has left it to us */
+        evhttp_request_free(http);
+}
+
+static void on_resume(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    struct open_call *open = context;
+    stop_holding(open);
+    open->call.resumed = true;
+    open->call.expired = (what & EV_TIMEOUT) != 0;
+    open->method->handle(&open->call);
+}
+
+/* evhttp stops reading while a request is open, and so would not see the caller leave. Its read
+ * callback must not run, though: it exits the process on bytes that it does not expect. */
+static void watch_connection(struct open_call *open)
+{
+    struct evhttp_connection *connection = evhttp_request_get_connection(open->http);
+    struct bufferevent *socket = evhttp_connection_get_bufferevent(connection);
+    bufferevent_data_cb on_write;
+    bufferevent_event_cb on_event;
+    void *context;
+    bufferevent_getcb(socket, NULL, &on_write, &on_event, &context);
+    bufferevent_setcb(socket, NULL, on_write, on_event, context);
+    (void)bufferevent_enable(socket, EV_READ);
+    evhttp_connection_set_closecb(connection, on_connection_closed, open);
+}
+
+void rpc_hold(struct rpc_call *call, uint64_t topic)
+{
+    struct open_call *open = open_call_of(call);
+    if (!open->deadline) {
+        struct timeval hold = timeval_of_ms(RPC_HOLD_MS);
+        open->deadline = evtimer_new(open->server->loop, on_resume, open);
+        open->wake = event_new(open->server->loop, -1, 0, on_resume, open);
+        if (!open->deadline || !open->wake || evtimer_add(open->deadline, &hold) < 0)
+            abort();
+        watch_connection(open);
+    }
+    open->held = true;
+    open->topic = topic;
+    LIST_INSERT_HEAD(&open->server->held[topic % TOPIC_BUCKETS], open, neighbours);
+}
+
+void rpc_wake(struct rpc_server *server, uint64_t topic)
+{
+    struct open_call *open;
+    LIST_FOREACH (open, &server->held[topic % TOPIC_BUCKETS], neighbours)
+        if (open->topic == topic)
+            event_active(open->wake, EV_READ, 0);
+}
+
+static void send_more(struct evhttp_connection *connection, void *context)
+{
+    struct open_call *open = context;
+    if (open->stream_left == 0) {
+        evhttp_send_reply_end(close_call(open));
+        return;
+    }
+    struct evbuffer *bytes = evbuffer_new();
+    if (bytes && open->stream->fill(open->stream, bytes)) {
+        open->stream_left -= evbuffer_get_length(bytes);
+        evhttp_send_reply_chunk_with_cb(open->http, bytes, send_more, open);
+    } else { /* evhttp then sees the end of the connection, and cleans up */
+        struct bufferevent *socket = evhttp_connection_get_bufferevent(connection);
+        (void)shutdown(bufferevent_getfd(socket), SHUT_RDWR);
+    }
+    if (bytes)
+        evbuffer_free(bytes);
+}
+
+void rpc_reply_stream(struct rpc_call *call, uint64_t size, struct rpc_stream *stream)
+{
+    struct open_call *open = open_call_of(call);
+    open->stream = stream;
+    open->stream_left = size;
+    /* With a length, evhttp sends the pieces as they are rather than chunk-encoded. */
+    http_add_header(open->http, "Content-Length", arena_printf(&call->arena, "%" PRIu64, size));
+    http_add_header(open->http, "Content-Type", BINARY);
+    evhttp_send_reply_start(open->http, HTTP_OK, NULL);
+    watch_connection(open);
+    send_more(evhttp_request_get_connection(open->http), open);
+}
+
+static bool authenticate(const struct rpc_service *service, const char *token,
+                         struct caller *caller)
+{
+    if (service->secret)
+        return token_verify(service->secret, token, caller);
+    caller->role = ROLE_JOB;
+    return token_equal(token, service->job_token);
+}
+
+static const struct rpc_method *find_method(const struct rpc_service *service, const char *path)
+{
+    for (size_t i = 0; text_starts_with(path, RPC_PATH) && i < service->method_count; i++)
+        if (strcmp(path + strlen(RPC_PATH), service->methods[i].request->short_name) == 0)
+            return &service->methods[i];
+    return NULL;
+}
+
+static bool names_other_job(const ProtobufCMessage *request, const char *job)
+{
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field_by_name(request->descriptor, "job");
+    return field && strcmp(*(char *const *)((const char *)request + field->offset), job) != 0;
+}
+
+static int admit(struct open_call *open, struct err *err)
+{
+    const struct rpc_service *service = &open->server->service;
+    struct caller caller = { 0 };
+    if (!authenticate(service, http_bearer_token(open->http), &caller))
+        return err_set(err, ERR_DENIED, "the credential is missing or wrong");
+    open->method = find_method(service, evhttp_request_get_uri(open->http));
+    if (!open->method || evhttp_request_get_command(open->http) != EVHTTP_REQ_POST)
+        return err_set(err, ERR_INVALID, "unknown call; run one version of weft everywhere");
+    if (!(open->method->roles & caller.role))
+        return err_set(err, ERR_DENIED, "the credential does not allow this");
+
+    struct evbuffer *body = evhttp_request_get_input_buffer(open->http);
+    struct slice bytes = { (char *)evbuffer_pullup(body, -1), evbuffer_get_length(body) };
+    open->call.request = message_unpack(&open->call.arena, open->method->request, bytes, err);
+    if (!open->call.request)
+        return -1;
+    if (caller.role == ROLE_JOB && names_other_job(open->call.request, caller.subject))
+        return err_set(err, ERR_DENIED, "the credential is for another job");
+    return 0;
+}
+
+static void on_request(struct evhttp_request *http, void *context)
+{
+    struct rpc_server *server = context;
+    struct open_call *open = xmalloc(sizeof *open);
+    *open =
+        (struct open_call){ .call.owner = server->service.owner, .server = server, .http = http };
+    struct err err;
+    if (admit(open, &err) < 0)
+        rpc_fail(&open->call, &err);
+    else
+        open->method->handle(&open->call);
+}
+
+struct rpc_server *rpc_serve(struct event_base *loop, int listen_fd,
+                             const struct rpc_service *service, struct err *err)
+{
+    int family = AF_UNSPEC;
+    (void)getsockopt(listen_fd, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){ sizeof family });
+    SSL_CTX *tls = NULL;
+    if (family != AF_UNIX &&
+        !(tls = tls_server_new(service->secret ? service->secret->text : service->job_token, err)))
+        return NULL;
+    struct rpc_server *server = xcalloc(1, sizeof *server);
+    server->loop = loop;
+    server->service = *service;
+    http_serve(loop, listen_fd, tls, RPC_MAX_REQUEST_BYTES, on_request, server);
+    return server;
+}

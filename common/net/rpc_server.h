@@ -1,0 +1,65 @@
+/* Serves calls on an event loop. Every call is authenticated before its message is read. */
+#pragma once
+
+#include <event2/buffer.h>
+
+#include "base/message.h"
+#include "net/auth.h"
+#include "net/loop.h"
+#include "net/rpc.h"
+
+struct rpc_server;
+
+struct rpc_call {
+    void *owner;
+    const void *request; /* of the method's type */
+    struct arena arena;  /* lasts until the call is answered */
+    bool resumed;        /* the handler has seen this call before, and held it */
+    bool expired;        /* it has been held long enough, and must be answered now */
+};
+
+struct rpc_method {
+    const ProtobufCMessageDescriptor *request;
+    /* Who may call. ROLE_JOB counts only if the request's `job` field, if any, is that job. */
+    unsigned roles;
+    /* Ends by replying, failing or holding. */
+    void (*handle)(struct rpc_call *call);
+    /* Optional: the caller of a held call has closed its connection. */
+    void (*hang_up)(struct rpc_call *call);
+};
+
+struct rpc_service {
+    const struct rpc_method *methods;
+    size_t method_count;
+    void *owner;
+    /* Either the cluster's secret, or for an AppMaster its job's token. Borrowed. */
+    const struct secret *secret;
+    const char *job_token;
+};
+
+/* Takes over the listening socket, and speaks TLS unless that is a Unix socket. The server lasts as
+ * long as the process. */
+struct rpc_server *rpc_serve(struct event_base *loop, int listen_fd,
+                             const struct rpc_service *service, struct err *err);
+
+/* Each of these frees the call. A NULL reply is an empty one. */
+void rpc_reply(struct rpc_call *call, const ProtobufCMessage *reply);
+void rpc_fail(struct rpc_call *call, const struct err *err);
+/* An empty reply if `rc` is 0, else the error. */
+void rpc_finish(struct rpc_call *call, int rc, const struct err *err);
+
+/* Keeps the call until rpc_wake() names `topic`, or RPC_HOLD_MS after it arrived; then its handler
+ * runs again. */
+void rpc_hold(struct rpc_call *call, uint64_t topic);
+/* The handlers run later, from the loop. */
+void rpc_wake(struct rpc_server *server, uint64_t topic);
+
+struct rpc_stream {
+    /* Adds the next bytes. Returns false if it cannot, which drops the connection. */
+    bool (*fill)(struct rpc_stream *stream, struct evbuffer *out);
+    void (*close)(struct rpc_stream *stream);
+};
+
+/* Replies with `size` bytes, asking for more only as the caller takes them. The call's arena lasts
+ * until the stream is closed. */
+void rpc_reply_stream(struct rpc_call *call, uint64_t size, struct rpc_stream *stream);

@@ -1,0 +1,131 @@
+#include "net/tls.h"
+
+#include <errno.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <pthread.h>
+
+static EVP_PKEY *derive_key(const char *secret_text)
+{
+    struct digest seed = digest_hmac(slice_of(secret_text), "weft server key");
+    EVP_PKEY *key = EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, NULL, seed.bytes, DIGEST_SIZE);
+    if (!key)
+        abort();
+    return key;
+}
+
+static bool read_public_key(const EVP_PKEY *key, struct public_key *public)
+{
+    size_t size = sizeof public->bytes;
+    return key && EVP_PKEY_get_id(key) == EVP_PKEY_ED25519 &&
+           EVP_PKEY_get_raw_public_key(key, public->bytes, &size);
+}
+
+struct public_key tls_public_key(const char *secret_text)
+{
+    EVP_PKEY *key = derive_key(secret_text);
+    struct public_key public = { { 0 } };
+    (void)read_public_key(key, &public);
+    EVP_PKEY_free(key);
+    return public;
+}
+
+static const char *last_reason(void)
+{
+    const char *reason = ERR_reason_error_string(ERR_peek_last_error());
+    ERR_clear_error();
+    return reason ? reason : errno == EAGAIN ? "timed out" : "the connection closed";
+}
+
+static SSL_CTX *context_new(const SSL_METHOD *method)
+{
+    openssl_start();
+    SSL_CTX *context = SSL_CTX_new(method);
+    if (!context || !SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) ||
+        !SSL_CTX_set1_groups_list(context, "X25519:P-256") ||
+        !SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256"))
+        abort();
+    (void)SSL_CTX_set_num_tickets(context, 0);
+    return context;
+}
+
+/* Takes over `key`. */
+static SSL_CTX *server_new(EVP_PKEY *key, const EVP_MD *signature_hash, struct err *err)
+{
+    SSL_CTX *context = context_new(TLS_server_method());
+    X509 *certificate = X509_new();
+    X509_NAME *name = certificate ? X509_get_subject_name(certificate) : NULL;
+    bool made =
+        key && name && ASN1_INTEGER_set(X509_get_serialNumber(certificate), arc4random() / 2 + 1) &&
+        X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC, (const uint8_t *)"weft", -1, -1, 0) &&
+        X509_set_issuer_name(certificate, name) &&
+        ASN1_TIME_set_string(X509_getm_notBefore(certificate), "20200101000000Z") &&
+        ASN1_TIME_set_string(X509_getm_notAfter(certificate), "99991231235959Z") &&
+        X509_set_pubkey(certificate, key) && X509_sign(certificate, key, signature_hash) &&
+        SSL_CTX_use_cert_and_key(context, certificate, key, NULL, 1);
+    X509_free(certificate);
+    EVP_PKEY_free(key);
+    if (made)
+        return context;
+    err_format(err, ERR_IO, "set up TLS: %s", last_reason());
+    SSL_CTX_free(context);
+    return NULL;
+}
+
+SSL_CTX *tls_server_new(const char *secret_text, struct err *err)
+{
+    return server_new(derive_key(secret_text), NULL, err);
+}
+
+SSL_CTX *tls_server_new_for_browsers(struct err *err)
+{
+    openssl_start();
+    return server_new(EVP_EC_gen("P-256"), EVP_sha256(), err);
+}
+
+/* The handshake itself proves that the server holds the private half. */
+static int is_expected_key(X509_STORE_CTX *store, void *unused)
+{
+    (void)unused;
+    const SSL *ssl = X509_STORE_CTX_get_ex_data(store, SSL_get_ex_data_X509_STORE_CTX_idx());
+    struct public_key offered;
+    if (read_public_key(X509_get0_pubkey(X509_STORE_CTX_get0_cert(store)), &offered) &&
+        memcmp(&offered, SSL_get_app_data(ssl), sizeof offered) == 0)
+        return 1;
+    X509_STORE_CTX_set_error(store, X509_V_ERR_CERT_REJECTED);
+    return 0;
+}
+
+static SSL_CTX *client_context;
+
+static void make_client_context(void)
+{
+    client_context = context_new(TLS_client_method());
+    SSL_CTX_set_verify(client_context, SSL_VERIFY_PEER, NULL);
+    SSL_CTX_set_cert_verify_callback(client_context, is_expected_key, NULL);
+    SSL_CTX_set_read_ahead(client_context, 1);
+    SSL_CTX_set_default_read_buffer_len(client_context, 1 << 17);
+}
+
+SSL *tls_connect(int fd, const struct public_key *expected, struct err *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    (void)pthread_once(&once, make_client_context);
+    SSL *ssl = SSL_new(client_context);
+    if (!ssl || !SSL_set_fd(ssl, fd) || !SSL_set_app_data(ssl, expected))
+        abort();
+    int rc;
+    do {
+        errno = 0;
+        rc = SSL_connect(ssl);
+    } while (rc != 1 && errno == EINTR);
+    if (rc == 1)
+        return ssl;
+    const char *reason = last_reason();
+    if (SSL_get_verify_result(ssl) == X509_V_ERR_CERT_REJECTED)
+        err_format(err, ERR_DENIED, "it has a different secret");
+    else
+        err_format(err, ERR_NETWORK, "TLS handshake: %s", reason);
+    SSL_free(ssl);
+    return NULL;
+}

@@ -1,0 +1,22 @@
+/* TLS 1.3 with no certificate authority. A server's Ed25519 key derives from a secret: the
+ * cluster's for the master and workers, the job's token for an AppMaster. A client accepts only the
+ * public key it expects, and proves who it is with a token inside the connection. */
+#pragma once
+
+#include <openssl/types.h>
+
+#include "base/err.h"
+#include "net/digest.h"
+
+struct public_key {
+    uint8_t bytes[32];
+};
+
+struct public_key tls_public_key(const char *secret_text);
+
+SSL_CTX *tls_server_new(const char *secret_text, struct err *err);
+/* With a new P-256 key, for browsers and curl, which have no way to pin the derived one. */
+SSL_CTX *tls_server_new_for_browsers(struct err *err);
+
+/* Shakes hands on a blocking socket. Fails with ERR_DENIED if the server holds another key. */
+SSL *tls_connect(int fd, const struct public_key *expected, struct err *err);

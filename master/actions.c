@@ -1,0 +1,60 @@
+#include <unistd.h>
+
+#include "base/job_status.h"
+#include "base/log.h"
+#include "master/shell.h"
+
+static bool is_saved_again(const struct cluster *cluster, const struct action *action)
+{
+    for (const struct action *later = action + 1;
+         later < cluster->actions.items + cluster->actions.count; later++)
+        if (later->kind == ACT_SAVE_JOB && later->job == action->job)
+            return true;
+    return false;
+}
+
+static void save_job(struct master *master, const struct cluster_job *job)
+{
+    const Pb__JobRecord *record = job->record;
+    struct err err;
+    if (master->store && store_save_job(master->store, record, &err) < 0) {
+        /* Going on would acknowledge what a restart forgets. */
+        log_error("%s; stopping", err.text);
+        _exit(1);
+    }
+    log_info("%s is %s with AppMaster %u%s%s", job->id.text, job_state_name(record->state),
+             record->epoch, record->cause ? ": " : "", record->cause ? record->cause : "");
+}
+
+void master_act(struct master *master)
+{
+    struct cluster *cluster = &master->cluster;
+    VEC_EACH (action, &cluster->actions)
+        if (action->kind == ACT_SAVE_JOB && !is_saved_again(cluster, action))
+            save_job(master, action->job);
+    VEC_EACH (action, &cluster->actions) {
+        switch (action->kind) {
+        case ACT_SAVE_JOB:
+            break;
+        case ACT_JOB_ENDED:
+            staging_remove(&master->staging, action->job->id.text);
+            break;
+        case ACT_NEW_STATUS:
+            rpc_wake(master->server, status_topic(action->job));
+            break;
+        case ACT_NEW_ALLOCATION:
+            rpc_wake(master->server, allocation_topic(action->job));
+            break;
+        case ACT_NEW_ORDERS:
+            rpc_wake(master->server, action->node);
+            break;
+        case ACT_NODE_JOINED:
+            log_info("worker %s joined", action->node_name.text);
+            break;
+        case ACT_NODE_LOST:
+            log_warn("worker %s is lost", action->node_name.text);
+            break;
+        }
+    }
+    cluster->actions.count = 0;
+}

@@ -1,0 +1,135 @@
+/* The master's decisions: workers, jobs and containers. There is no socket, file, clock or thread
+ * in here. Requests and the time come in; replies and a list of actions go out.
+ *
+ * After each call the caller carries out `actions`, and only then sends any reply, so that nothing
+ * is acknowledged or launched before it is durable. Replies borrow from the cluster until the next
+ * call that changes it. */
+#pragma once
+
+#include "base/ids.h"
+#include "base/message.h"
+#include "base/vec.h"
+#include "proto/master.pb-c.h"
+
+struct container {
+    uint64_t id; /* also the version of the orders that first listed it */
+    struct cluster_job *job;
+    struct node *node;
+    uint32_t epoch, memory_mb;
+    bool is_app_master;
+    bool released; /* it keeps its slot until its worker reports it gone */
+};
+
+typedef VEC(struct container *) container_list;
+
+struct node {
+    Pb__Node *info;
+    struct arena arena; /* holds `info` */
+    uint64_t version;   /* of its orders */
+    uint64_t sequence;  /* of the newest heartbeat */
+    uint64_t heard_at;
+    container_list containers;
+    uint32_t used_slots, app_masters;
+    uint64_t used_memory_mb;
+    VEC(struct id_text) held_jobs;
+};
+
+struct reported_exit {
+    Pb__ContainerExit *exit;
+    uint64_t version; /* of the allocation that first listed it */
+};
+
+struct cluster_job {
+    struct id_text id;
+    Pb__JobRecord *record;
+    struct arena record_arena, report_arena;
+    uint64_t status_version;
+    container_list containers;
+
+    /* The current AppMaster, if there is one, and what it has asked for. */
+    struct container *app_master;
+    char *address;
+    uint64_t sequence, allocation_version;
+    uint32_t wanted, memory_mb;
+    uint32_t granted; /* task containers that are not released */
+    VEC(struct reported_exit) exits;
+    struct arena exit_arena;
+};
+
+enum action_kind {
+    ACT_SAVE_JOB,
+    ACT_JOB_ENDED,
+    ACT_NEW_STATUS,     /* for the job's clients */
+    ACT_NEW_ALLOCATION, /* for the job's AppMaster */
+    ACT_NEW_ORDERS,     /* for the node */
+    ACT_NODE_JOINED,
+    ACT_NODE_LOST,
+};
+
+struct action {
+    enum action_kind kind;
+    struct cluster_job *job;
+    uint64_t node;
+    struct id_text node_name;
+};
+
+struct cluster {
+    uint64_t started_ms; /* on the wall clock, and later than any earlier master's */
+    uint64_t started_at; /* the same moment on the monotonic clock */
+    uint64_t now, ticked_at;
+    uint64_t stamp; /* versions and container ids; later than any earlier master's too */
+    uint32_t jobs_named;
+    VEC(struct node *) nodes;         /* sorted by id */
+    VEC(struct cluster_job *) jobs;   /* in order of submission */
+    VEC(struct cluster_job *) active; /* those that have not ended */
+    void *jobs_by_id;
+    VEC(struct action) actions;
+};
+
+void cluster_init(struct cluster *cluster, uint64_t started_ms, uint64_t now);
+void cluster_free(struct cluster *cluster);
+/* Call several times a second. */
+void cluster_tick(struct cluster *cluster, uint64_t now);
+
+/* Workers: nodes.c */
+
+struct node *cluster_find_node(const struct cluster *cluster, uint64_t id); /* or NULL */
+void cluster_heartbeat(struct cluster *cluster, const Pb__Heartbeat *heartbeat, uint64_t now);
+void cluster_lose_node(struct cluster *cluster, struct node *node, uint64_t now);
+Pb__NodeOrders *cluster_orders(const struct cluster *cluster, const struct node *node,
+                               struct arena *arena);
+
+/* Jobs: jobs.c */
+
+struct cluster_job *cluster_find_job(const struct cluster *cluster, const char *id); /* or NULL */
+/* Takes in a job that an earlier master stored. */
+void cluster_restore_job(struct cluster *cluster, const Pb__JobRecord *record);
+/* Refuses a job whose tasks no worker could hold. */
+int cluster_name_job(struct cluster *cluster, uint32_t task_memory_mb, struct id_text *id,
+                     struct err *err);
+void cluster_submit(struct cluster *cluster, const Pb__Submission *submission, uint64_t now);
+int cluster_kill(struct cluster *cluster, struct cluster_job *job, const char *cause, uint64_t now,
+                 struct err *err);
+
+/* AppMasters: app_masters.c. Each refuses with ERR_STALE one that has been replaced. */
+
+int cluster_check_app_master(const struct cluster_job *job, uint32_t epoch, struct err *err);
+int cluster_allocate(struct cluster *cluster, struct cluster_job *job, const Pb__Allocate *request,
+                     uint64_t now, struct err *err);
+Pb__Allocation *cluster_allocation(const struct cluster *cluster, const struct cluster_job *job,
+                                   struct arena *arena);
+int cluster_commit(struct cluster *cluster, struct cluster_job *job, const Pb__Commit *request,
+                   uint64_t now, struct err *err);
+int cluster_abort(struct cluster *cluster, struct cluster_job *job, const Pb__Abort *request,
+                  uint64_t now, struct err *err);
+int cluster_unregister(struct cluster *cluster, struct cluster_job *job,
+                       const Pb__Unregister *request, uint64_t now, struct err *err);
+
+/* Views: status.c */
+
+Pb__JobStatus *cluster_job_status(const struct cluster *cluster, const struct cluster_job *job,
+                                  struct arena *arena);
+/* Every job that has not ended, and the latest `most_ended` that have, oldest first. */
+Pb__JobList *cluster_job_list(const struct cluster *cluster, size_t most_ended,
+                              struct arena *arena);
+Pb__NodeList *cluster_node_list(const struct cluster *cluster, struct arena *arena);

@@ -1,0 +1,130 @@
+/* A job's life on the master:
+ *
+ *   QUEUED -> RUNNING -> COMMITTING -> SUCCEEDED
+ *   QUEUED or RUNNING     -> KILLING -> KILLED
+ *   RUNNING or COMMITTING -> FAILING -> FAILED
+ *
+ * In KILLING and FAILING an AppMaster is removing what the job wrote. */
+#include <search.h>
+#include <stdio.h>
+
+#include "master/core/internal.h"
+
+/* A job starts with the text of its id, so the tree can compare either. */
+static int compare_ids(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+struct cluster_job *cluster_find_job(const struct cluster *cluster, const char *id)
+{
+    struct cluster_job *const *found = tfind(id, &cluster->jobs_by_id, compare_ids);
+    return found ? *found : NULL;
+}
+
+static struct cluster_job *add_job(struct cluster *cluster, const Pb__JobRecord *record)
+{
+    struct cluster_job *job = xcalloc(1, sizeof *job);
+    job->record = message_clone(&job->record_arena, &record->base);
+    job->status_version = ++cluster->stamp;
+    (void)snprintf(job->id.text, sizeof job->id.text, "%s", record->submission->job);
+    if (!tsearch(job, &cluster->jobs_by_id, compare_ids))
+        abort();
+    vec_push(&cluster->jobs, job);
+    if (!job_state_is_final(record->state))
+        vec_push(&cluster->active, job);
+    return job;
+}
+
+void cluster_job_free(struct cluster_job *job)
+{
+    arena_free(&job->record_arena);
+    arena_free(&job->report_arena);
+    arena_free(&job->exit_arena);
+    vec_free(&job->containers);
+    vec_free(&job->exits);
+    free(job->address);
+    free(job);
+}
+
+void cluster_restore_job(struct cluster *cluster, const Pb__JobRecord *record)
+{
+    add_job(cluster, record);
+}
+
+int cluster_name_job(struct cluster *cluster, uint32_t task_memory_mb, struct id_text *id,
+                     struct err *err)
+{
+    if (check_task_fits(cluster, task_memory_mb, err) < 0)
+        return -1;
+    *id = job_id_make(cluster->started_ms, ++cluster->jobs_named);
+    return 0;
+}
+
+static uint64_t wall_clock(const struct cluster *cluster)
+{
+    return cluster->started_ms + (cluster->now - cluster->started_at);
+}
+
+void cluster_submit(struct cluster *cluster, const Pb__Submission *submission, uint64_t now)
+{
+    cluster->now = now;
+    if (cluster_find_job(cluster, submission->job))
+        return;
+    Pb__JobRecord record = PB__JOB_RECORD__INIT;
+    record.submission = (Pb__Submission *)submission;
+    record.submitted_ms = wall_clock(cluster);
+    cluster_job_move(cluster, add_job(cluster, &record), PB__JOB_STATE__QUEUED);
+    schedule(cluster);
+}
+
+static void end_job(struct cluster *cluster, struct cluster_job *job)
+{
+    job->record->ended_ms = wall_clock(cluster);
+    job->app_master = NULL;
+    VEC_EACH (container, &job->containers)
+        container_release(cluster, *container);
+    VEC_EACH (node, &cluster->nodes)
+        if (node_holds_files(*node, job))
+            announce_orders(cluster, *node);
+    for (size_t i = 0; i < cluster->active.count; i++)
+        if (cluster->active.items[i] == job)
+            vec_remove(&cluster->active, i, 1);
+    vec_push(&cluster->actions, (struct action){ .kind = ACT_JOB_ENDED, .job = job });
+}
+
+void cluster_job_move(struct cluster *cluster, struct cluster_job *job, Pb__JobState state)
+{
+    job->record->state = state;
+    vec_push(&cluster->actions, (struct action){ .kind = ACT_SAVE_JOB, .job = job });
+    if (state != PB__JOB_STATE__RUNNING)
+        containers_release_tasks(cluster, job);
+    if (job_state_is_final(state))
+        end_job(cluster, job);
+    announce_allocation(cluster, job);
+    announce_status(cluster, job);
+}
+
+void cluster_job_set_cause(struct cluster_job *job, const char *cause)
+{
+    if (!job->record->cause && cause)
+        job->record->cause = arena_strdup(&job->record_arena, cause);
+}
+
+int cluster_kill(struct cluster *cluster, struct cluster_job *job, const char *cause, uint64_t now,
+                 struct err *err)
+{
+    cluster->now = now;
+    Pb__JobState state = job->record->state;
+    if (state == PB__JOB_STATE__COMMITTING)
+        return err_set(err, ERR_STALE, "%s is already publishing its output", job->id.text);
+    if (state == PB__JOB_STATE__SUCCEEDED || state == PB__JOB_STATE__FAILED)
+        return err_set(err, ERR_STALE, "%s has already ended as %s", job->id.text,
+                       job_state_name(state));
+    if (state == PB__JOB_STATE__QUEUED || state == PB__JOB_STATE__RUNNING) {
+        cluster_job_set_cause(job, cause);
+        cluster_job_move(cluster, job, PB__JOB_STATE__KILLING);
+        schedule(cluster);
+    }
+    return 0;
+}

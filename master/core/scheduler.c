@@ -1,0 +1,93 @@
+/* Who gets the next container, and where.
+ *
+ * An AppMaster is small and mostly idle, so it takes no slot and no task memory: AppMasters can
+ * never keep their own tasks from running. Their number on a worker is limited instead. */
+#include "master/core/internal.h"
+
+#define APP_MASTERS_PER_SLOT 2
+
+int check_task_fits(const struct cluster *cluster, uint32_t memory_mb, struct err *err)
+{
+    uint32_t largest = 0;
+    VEC_EACH (node, &cluster->nodes)
+        largest = (uint32_t)max_u64(largest, (*node)->info->memory_mb);
+    if (!cluster->nodes.count || memory_mb <= largest)
+        return 0;
+    return err_set(err, ERR_INVALID,
+                   "a task needs %u MB but the largest worker has %u MB; lower "
+                   "mapreduce.map.memory.mb and mapreduce.reduce.memory.mb, or add a larger worker",
+                   memory_mb, largest);
+}
+
+static struct node *place_app_master(const struct cluster *cluster)
+{
+    struct node *best = NULL;
+    VEC_EACH (each, &cluster->nodes) {
+        struct node *node = *each;
+        if (node->app_masters < APP_MASTERS_PER_SLOT * node->info->slots &&
+            (!best || node->app_masters < best->app_masters))
+            best = node;
+    }
+    return best;
+}
+
+/* The least busy worker, which spreads a job's disk and network load. */
+static struct node *place_task(const struct cluster *cluster, uint32_t memory_mb)
+{
+    struct node *best = NULL;
+    VEC_EACH (each, &cluster->nodes) {
+        struct node *node = *each;
+        if (node->used_slots < node->info->slots &&
+            node->used_memory_mb + memory_mb <= node->info->memory_mb &&
+            (!best || (uint64_t)node->used_slots * best->info->slots <
+                          (uint64_t)best->used_slots * node->info->slots))
+            best = node;
+    }
+    return best;
+}
+
+static void start_app_masters(struct cluster *cluster)
+{
+    for (size_t i = 0; i < cluster->active.count; i++) {
+        struct cluster_job *job = cluster->active.items[i];
+        if (job->app_master)
+            continue;
+        Pb__JobState state = job->record->state;
+        struct node *node = place_app_master(cluster);
+        if (node) {
+            job->record->epoch++;
+            cluster_job_move(cluster, job,
+                             state == PB__JOB_STATE__QUEUED ? PB__JOB_STATE__RUNNING : state);
+            job->app_master = container_grant(cluster, job, node, true);
+        } else if (state == PB__JOB_STATE__KILLING) {
+            /* A kill does not wait for a worker. The client removes what the job wrote. */
+            cluster_job_move(cluster, job, PB__JOB_STATE__KILLED);
+            i--;
+        }
+    }
+}
+
+/* Gives one container to the job that has the fewest, the oldest first. */
+static bool grant_one(struct cluster *cluster)
+{
+    struct cluster_job *neediest = NULL;
+    struct node *place = NULL;
+    VEC_EACH (each, &cluster->active) {
+        struct cluster_job *job = *each;
+        if (job->granted >= job->wanted || (neediest && job->granted >= neediest->granted))
+            continue;
+        struct node *node = place_task(cluster, job->memory_mb);
+        if (node) {
+            neediest = job;
+            place = node;
+        }
+    }
+    return neediest && container_grant(cluster, neediest, place, false);
+}
+
+void schedule(struct cluster *cluster)
+{
+    start_app_masters(cluster);
+    while (grant_one(cluster))
+        ;
+}

@@ -1,0 +1,213 @@
+/* The calls that the master answers. proto/master.proto describes them. */
+#include "base/clock.h"
+#include "master/shell.h"
+
+/* Fails the call if there is no such job. */
+static struct cluster_job *job_for(struct rpc_call *call, const char *id)
+{
+    struct master *master = call->owner;
+    struct cluster_job *job = cluster_find_job(&master->cluster, id);
+    if (!job) {
+        struct err err;
+        err_format(&err, ERR_NOT_FOUND, "there is no job %.80s; `weft job list` shows them", id);
+        rpc_fail(call, &err);
+    }
+    return job;
+}
+
+static void act_and_finish(struct rpc_call *call, int rc, const struct err *err)
+{
+    master_act(call->owner);
+    rpc_finish(call, rc, err);
+}
+
+static void on_new_job(struct rpc_call *call)
+{
+    struct master *master = call->owner;
+    const Pb__NewJob *request = call->request;
+    struct id_text id;
+    struct err err;
+    if (cluster_name_job(&master->cluster, request->task_memory_mb, &id, &err) < 0 ||
+        staging_create(&master->staging, id.text, &err) < 0) {
+        rpc_fail(call, &err);
+        return;
+    }
+    Pb__NewJobReply reply = PB__NEW_JOB_REPLY__INIT;
+    reply.job = id.text;
+    rpc_reply(call, &reply.base);
+}
+
+static void on_upload(struct rpc_call *call)
+{
+    struct master *master = call->owner;
+    struct err err;
+    rpc_finish(call, staging_write(&master->staging, call->request, &err), &err);
+}
+
+static void on_submit(struct rpc_call *call)
+{
+    struct master *master = call->owner;
+    const Pb__Submission *submission = ((const Pb__Submit *)call->request)->submission;
+    struct err err;
+    bool repeated = cluster_find_job(&master->cluster, submission->job) != NULL;
+    int rc = repeated ? 0 : staging_seal(&master->staging, submission, &err);
+    if (rc == 0)
+        cluster_submit(&master->cluster, submission, now_ms());
+    act_and_finish(call, rc, &err);
+}
+
+static void on_get_job(struct rpc_call *call)
+{
+    struct master *master = call->owner;
+    const Pb__GetJob *request = call->request;
+    const struct cluster_job *job = job_for(call, request->job);
+    if (!job)
+        return;
+    if (request->wait && !call->expired && job->status_version <= request->seen_version)
+        rpc_hold(call, status_topic(job));
+    else
+        rpc_reply(call, &cluster_job_status(&master->cluster, job, &call->arena)->base);
+}
+
+static void on_list_jobs(struct rpc_call *call)
+{
+    struct master *master = call->owner;
+    rpc_reply(call, &cluster_job_list(&master->cluster, SIZE_MAX, &call->arena)->base);
+}
+
+static void on_kill_job(struct rpc_call *call)
+{
+    struct master *master = call->owner;
+    const Pb__KillJob *request = call->request;
+    struct cluster_job *job = job_for(call, request->job);
+    struct err err;
+    if (job)
+        act_and_finish(call, cluster_kill(&master->cluster, job, request->cause, now_ms(), &err),
+                       &err);
+}
+
+static void on_list_nodes(struct rpc_call *call)
+{
+    struct master *master = call->owner;
+    rpc_reply(call, &cluster_node_list(&master->cluster, &call->arena)->base);
+}
+
+static void on_heartbeat(struct rpc_call *call)
+{
+    struct master *master = call->owner;
+    const Pb__Heartbeat *heartbeat = call->request;
+    if (!call->resumed) {
+        cluster_heartbeat(&master->cluster, heartbeat, now_ms());
+        master_act(master);
+    }
+    const struct node *node = cluster_find_node(&master->cluster, heartbeat->node->id);
+    struct err err;
+    if (!node)
+        rpc_finish(call, err_set(&err, ERR_STALE, "this worker was taken for lost"), &err);
+    else if (heartbeat->wait && !call->expired && node->version <= heartbeat->seen_version)
+        rpc_hold(call, node->info->id);
+    else
+        rpc_reply(call, &cluster_orders(&master->cluster, node, &call->arena)->base);
+}
+
+static void on_worker_hang_up(struct rpc_call *call)
+{
+    struct master *master = call->owner;
+    const Pb__Heartbeat *heartbeat = call->request;
+    struct node *node = cluster_find_node(&master->cluster, heartbeat->node->id);
+    if (node)
+        cluster_lose_node(&master->cluster, node, now_ms());
+    master_act(master);
+}
+
+static void on_download(struct rpc_call *call)
+{
+    struct master *master = call->owner;
+    struct buf piece = { 0 };
+    struct err err;
+    if (staging_read(&master->staging, call->request, &piece, &err) < 0) {
+        rpc_fail(call, &err);
+    } else {
+        Pb__DownloadReply reply = PB__DOWNLOAD_REPLY__INIT;
+        reply.data = field_of_slice(buf_slice(&piece));
+        rpc_reply(call, &reply.base);
+    }
+    buf_free(&piece);
+}
+
+static void on_allocate(struct rpc_call *call)
+{
+    struct master *master = call->owner;
+    const Pb__Allocate *request = call->request;
+    struct cluster_job *job = job_for(call, request->job);
+    if (!job)
+        return;
+    struct err err;
+    int rc = call->resumed ? cluster_check_app_master(job, request->epoch, &err)
+                           : cluster_allocate(&master->cluster, job, request, now_ms(), &err);
+    master_act(master);
+    if (rc < 0)
+        rpc_fail(call, &err);
+    else if (request->wait && !call->expired && job->allocation_version <= request->seen_version)
+        rpc_hold(call, allocation_topic(job));
+    else
+        rpc_reply(call, &cluster_allocation(&master->cluster, job, &call->arena)->base);
+}
+
+static void on_commit(struct rpc_call *call)
+{
+    struct master *master = call->owner;
+    const Pb__Commit *request = call->request;
+    struct cluster_job *job = job_for(call, request->job);
+    struct err err;
+    if (job)
+        act_and_finish(call, cluster_commit(&master->cluster, job, request, now_ms(), &err), &err);
+}
+
+static void on_abort(struct rpc_call *call)
+{
+    struct master *master = call->owner;
+    const Pb__Abort *request = call->request;
+    struct cluster_job *job = job_for(call, request->job);
+    struct err err;
+    if (job)
+        act_and_finish(call, cluster_abort(&master->cluster, job, request, now_ms(), &err), &err);
+}
+
+static void on_unregister(struct rpc_call *call)
+{
+    struct master *master = call->owner;
+    const Pb__Unregister *request = call->request;
+    struct cluster_job *job = job_for(call, request->job);
+    struct err err;
+    if (job)
+        act_and_finish(call, cluster_unregister(&master->cluster, job, request, now_ms(), &err),
+                       &err);
+}
+
+int master_serve_calls(struct master *master, struct err *err)
+{
+    static const struct rpc_method methods[] = {
+        { &pb__heartbeat__descriptor, ROLE_WORKER, on_heartbeat, on_worker_hang_up },
+        { &pb__download__descriptor, ROLE_WORKER, on_download, NULL },
+        { &pb__allocate__descriptor, ROLE_JOB, on_allocate, NULL },
+        { &pb__commit__descriptor, ROLE_JOB, on_commit, NULL },
+        { &pb__abort__descriptor, ROLE_JOB, on_abort, NULL },
+        { &pb__unregister__descriptor, ROLE_JOB, on_unregister, NULL },
+        { &pb__new_job__descriptor, ROLE_OPERATOR, on_new_job, NULL },
+        { &pb__upload__descriptor, ROLE_OPERATOR, on_upload, NULL },
+        { &pb__submit__descriptor, ROLE_OPERATOR, on_submit, NULL },
+        { &pb__get_job__descriptor, ROLE_OPERATOR, on_get_job, NULL },
+        { &pb__list_jobs__descriptor, ROLE_OPERATOR, on_list_jobs, NULL },
+        { &pb__kill_job__descriptor, ROLE_OPERATOR, on_kill_job, NULL },
+        { &pb__list_nodes__descriptor, ROLE_OPERATOR, on_list_nodes, NULL },
+    };
+    struct rpc_service service = {
+        .methods = methods,
+        .method_count = COUNT_OF(methods),
+        .owner = master,
+        .secret = &master->options->secret,
+    };
+    master->server = rpc_serve(master->loop, master->options->listen_fd, &service, err);
+    return master->server ? 0 : -1;
+}

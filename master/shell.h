@@ -1,0 +1,35 @@
+/* The master's process: the core, and the sockets and files that carry out its decisions. */
+#pragma once
+
+#include "master/core/cluster.h"
+#include "master/staging.h"
+#include "master/store.h"
+#include "net/daemons.h"
+#include "net/rpc_server.h"
+
+struct master {
+    const struct master_options *options;
+    struct event_base *loop;
+    struct cluster cluster;
+    struct store *store; /* NULL if nothing has to last */
+    struct staging staging;
+    struct rpc_server *server;
+};
+
+/* Long polls wait on these, and a worker's on its node id. */
+static inline uint64_t status_topic(const struct cluster_job *job)
+{
+    return (uintptr_t)&job->status_version;
+}
+
+static inline uint64_t allocation_topic(const struct cluster_job *job)
+{
+    return (uintptr_t)&job->allocation_version;
+}
+
+/* actions.c: carries out what the core has decided. Ends the process if that cannot be stored. */
+void master_act(struct master *master);
+/* service.c */
+int master_serve_calls(struct master *master, struct err *err);
+/* status_endpoint.c */
+int master_serve_status(struct master *master, struct err *err);

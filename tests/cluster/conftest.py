@@ -1,0 +1,20 @@
+import pytest
+from harness import Client, Cluster
+
+
+@pytest.fixture
+def private(tmp_path):
+    return Client(tmp_path / "client")
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """Three workers of one slot, shared by the tests that leave them as they were."""
+    with Cluster(tmp_path_factory.mktemp("cluster")) as running:
+        yield running
+
+
+@pytest.fixture(params=["private", "cluster"])
+def weft(request):
+    """Runs the test on both kinds of cluster."""
+    return request.getfixturevalue(request.param)

@@ -1,0 +1,67 @@
+#include "worker/container.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/process.h"
+#include "net/address.h"
+
+#define MAX_SPEC_BYTES (2 * GIB)
+
+static void on_worker_gone(int signal_number)
+{
+    process_kill_children(NULL, NULL); // NOLINT(bugprone-signal-handler): it is written to be safe
+    _exit(128 + signal_number);
+}
+
+static int read_messages(struct container_context *context, struct buf *bytes, struct err *err)
+{
+    if (file_read_rest(STDIN_FILENO, MIB, bytes, err) < 0)
+        return -1;
+    context->launch =
+        message_unpack(&context->arena, &pb__launch__descriptor, buf_slice(bytes), err);
+    if (!context->launch)
+        return err_wrap(err, "this command is for workers to run");
+    bytes->size = 0;
+    if (file_read(context->launch->spec_path, MAX_SPEC_BYTES, bytes, err) < 0)
+        return -1;
+    context->spec =
+        message_unpack(&context->arena, &pb__job_spec__descriptor, buf_slice(bytes), err);
+    return context->spec ? 0 : -1;
+}
+
+int container_enter(struct container_context *context, struct err *err)
+{
+    *context = (struct container_context){ 0 };
+    (void)prctl(PR_SET_NAME, "weft"); /* rather than "exe" */
+    struct buf bytes = { 0 };
+    int rc = read_messages(context, &bytes, err);
+    buf_free(&bytes);
+    if (rc < 0)
+        return -1;
+    context->job = context->launch->container->job;
+    process_adopt_orphans();
+    (void)signal(SIGHUP, on_worker_gone);
+    process_follow_parent(context->launch->worker_pid, SIGHUP);
+    for (size_t i = 0; rc == 0 && i < context->spec->n_settings; i++) {
+        const Pb__Setting *setting = context->spec->settings[i];
+        rc = settings_set(&context->settings, setting->name, setting->value, err);
+    }
+    return rc;
+}
+
+struct rpc_peer container_cluster_peer(const struct container_context *context, const char *address)
+{
+    struct rpc_peer peer = { .address = address, .token = context->launch->token };
+    struct slice key = slice_of_field(context->launch->cluster_key);
+    memcpy(peer.key.bytes, key.data, min_u64(key.size, sizeof peer.key.bytes));
+    return peer;
+}
+
+struct rpc_peer container_app_master_peer(const struct container_context *context)
+{
+    return rpc_peer_of(context->launch->container->app_master, context->launch->token,
+                       context->launch->token);
+}

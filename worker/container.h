@@ -1,0 +1,28 @@
+/* What every container's process starts with, an AppMaster's and a task's alike. */
+#pragma once
+
+#include "base/message.h"
+#include "base/settings.h"
+#include "net/rpc_client.h"
+#include "proto/launch.pb-c.h"
+#include "proto/task.pb-c.h"
+
+/* Where a job's staged files are, under its directory on a worker. */
+#define JOB_FILES_DIR "files"
+
+struct container_context {
+    struct arena arena;
+    const Pb__Launch *launch;
+    const char *job;
+    const Pb__JobSpec *spec;
+    struct settings settings;
+};
+
+/* Reads the launch message from standard input, then the job's description. From here on the
+ * process and all that it starts end when the worker does. */
+int container_enter(struct container_context *context, struct err *err);
+
+/* The master, or a worker's shuffle server, as this job calls it. */
+struct rpc_peer container_cluster_peer(const struct container_context *context,
+                                       const char *address);
+struct rpc_peer container_app_master_peer(const struct container_context *context);

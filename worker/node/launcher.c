@@ -1,0 +1,157 @@
+/* Containers as processes. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "net/address.h"
+#include "proto/launch.pb-c.h"
+#include "worker/container.h"
+#include "worker/node/node.h"
+
+#define LOG_TAIL_BYTES (4 * KIB)
+
+static char *container_file(struct local_container *container, const char *suffix)
+{
+    return arena_printf(&container->arena, "%s/container-%" PRIx64 ".%s", container->job->dir,
+                        container->order->id, suffix);
+}
+
+void container_fail(struct local_container *container, const char *cause)
+{
+    container->exit = message_new(&container->arena, &pb__container_exit__descriptor);
+    container->exit->id = container->order->id;
+    container->exit->cause = arena_strdup(&container->arena, cause);
+    container->job = NULL;
+    container->pid = 0;
+}
+
+/* Returns a file in memory, for the container's standard input. */
+static int write_launch(struct worker *worker, struct local_container *container, struct err *err)
+{
+    const struct worker_options *options = worker->options;
+    struct token token = token_make(&options->secret, ROLE_JOB, container->order->job);
+    struct address any_port = address_combine(options->listen, "any:0");
+    Pb__Launch launch = PB__LAUNCH__INIT;
+    launch.container = container->order;
+    launch.node = &worker->info;
+    launch.master = (char *)options->master;
+    launch.cluster_key =
+        (ProtobufCBinaryData){ sizeof worker->master.key, worker->master.key.bytes };
+    launch.token = token.text;
+    launch.job_dir = (char *)container->job->dir;
+    launch.spec_path = (char *)container->job->spec_path;
+    launch.listen =
+        address_is_unix(options->listen)
+            ? arena_printf(&container->arena, UNIX_PREFIX "%s", container_file(container, "socket"))
+            : any_port.text;
+    launch.worker_pid = getpid();
+
+    struct buf packed = { 0 };
+    message_pack(&launch.base, &packed);
+    int fd = memfd_create("launch", MFD_CLOEXEC);
+    if (fd < 0 || file_write_at(fd, buf_slice(&packed), 0) < 0) {
+        err_format_errno(err, errno, "pass a container its launch message");
+        if (fd >= 0)
+            (void)close(fd);
+        fd = -1;
+    }
+    buf_free(&packed);
+    return fd;
+}
+
+/* The worker's own, without the variables that lead to the cluster's secret. */
+static char **container_environment(struct arena *arena)
+{
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    char **kept = arena_array(arena, char *, count + 1), **next = kept;
+    for (size_t i = 0; i < count; i++)
+        if (!text_starts_with(environ[i], "WEFT_SECRET_FILE=") &&
+            !text_starts_with(environ[i], "WEFT_CONF="))
+            *next++ = environ[i];
+    return kept;
+}
+
+static pid_t spawn(struct local_container *container, int launch_fd, struct err *err)
+{
+    const char *log_path = container_file(container, "log");
+    int log_fd = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (log_fd < 0)
+        return err_sys(err, errno, "create %s", log_path);
+    const Pb__Container *order = container->order;
+    struct spawn_request request = {
+        .path = "/proc/self/exe", /* this very version, even if it has been replaced on disk */
+        .argv = (char *[]){ "weft", order->app_master ? "task" : "appmaster", order->job, NULL },
+        .environment = container_environment(&container->arena),
+        .directory = arena_printf(&container->arena, "%s/" JOB_FILES_DIR, container->job->dir),
+        .stdio = { launch_fd, log_fd, log_fd },
+        .own_session = true,
+    };
+    pid_t pid = process_spawn(&request, err);
+    (void)close(log_fd);
+    return pid;
+}
+
+void container_start(struct worker *worker, struct local_container *container)
+{
+    struct err err;
+    int launch_fd = write_launch(worker, container, &err);
+    container->pid = launch_fd < 0 ? -1 : spawn(container, launch_fd, &err);
+    if (launch_fd >= 0)
+        (void)close(launch_fd);
+    if (container->pid < 0)
+        container_fail(container, err.text);
+    else
+        log_info("%s: started %s as process %d", container->order->job,
+                 container->order->app_master ? "a task container" : "the AppMaster",
+                 container->pid);
+}
+
+static struct local_container *container_of_pid(const struct worker *worker, pid_t pid)
+{
+    VEC_EACH (container, &worker->containers)
+        if ((*container)->pid == pid)
+            return *container;
+    return NULL;
+}
+
+static bool is_container(pid_t pid, void *worker)
+{
+    return container_of_pid(worker, pid) != NULL;
+}
+
+static void record_exit(struct local_container *container, int wait_status)
+{
+    struct buf cause = { 0 }, log = { 0 };
+    buf_printf(&cause, "its process ");
+    process_describe_exit(wait_status, &cause);
+    file_read_tail(container_file(container, "log"), LOG_TAIL_BYTES, &log);
+    if (container->ordered && wait_status != 0)
+        log_warn("%s: a container ended: %s", container->order->job, buf_text(&cause));
+    container_fail(container, buf_text(&cause));
+    container->exit->has_log_tail = true;
+    container->exit->log_tail =
+        field_of_slice((struct slice){ arena_copy(&container->arena, buf_slice(&log)), log.size });
+    buf_free(&cause);
+    buf_free(&log);
+}
+
+void containers_reap(struct worker *worker)
+{
+    int wait_status;
+    for (pid_t pid; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;) {
+        struct local_container *container = container_of_pid(worker, pid);
+        if (container)
+            record_exit(container, wait_status);
+    }
+    /* A living container adopts its own orphans, so any other child is from a dead one. */
+    process_kill_children(is_container, worker);
+    state_link_push(worker->link);
+}

@@ -1,0 +1,66 @@
+/* A worker's state. It makes its containers match the master's orders, and reports what it has. */
+#pragma once
+
+#include "base/ids.h"
+#include "base/vec.h"
+#include "net/daemons.h"
+#include "net/state_link.h"
+#include "proto/master.pb-c.h"
+
+/* A job with a directory on this worker. */
+struct local_job {
+    struct worker *worker;
+    struct arena arena;
+    const Pb__Submission *submission;
+    const char *dir, *spec_path;
+    enum {
+        JOB_FETCHING,
+        JOB_READY,
+        JOB_UNUSABLE,
+        JOB_REMOVING
+    } state;
+    bool finished;  /* says the master */
+    struct err err; /* why it is unusable; the fetching thread's until that ends */
+};
+
+struct local_container {
+    struct arena arena;
+    Pb__Container *order;
+    struct local_job *job;   /* NULL once it has ended */
+    pid_t pid;               /* 0 until it starts */
+    Pb__ContainerExit *exit; /* once it has ended */
+    bool ordered;            /* the latest orders list it */
+};
+
+struct worker {
+    const struct worker_options *options;
+    struct event_base *loop;
+    Pb__Node info;
+    struct token token;
+    struct rpc_peer master;
+    struct state_link *link;
+    char *jobs_dir;
+    uint64_t sequence, seen_version;
+    bool in_touch, complained;
+    struct err fatal;
+    VEC(struct local_job *) jobs;
+    VEC(struct local_container *) containers;
+};
+
+/* reconcile.c */
+void worker_take_orders(struct worker *worker, const Pb__NodeOrders *orders);
+/* Starts, kills and removes whatever the state now calls for. */
+void worker_reconcile(struct worker *worker);
+
+/* launcher.c */
+void container_start(struct worker *worker, struct local_container *container);
+void container_fail(struct local_container *container, const char *cause);
+/* Collects containers that have exited, and kills what they left running. */
+void containers_reap(struct worker *worker);
+
+/* localizer.c: blocks, and touches only the job's constant fields. */
+int job_fetch_files(const struct local_job *job, struct err *err);
+
+/* shuffle_server.c: serves map output from a thread of its own, so that no disk or reducer can
+ * delay a heartbeat. */
+int shuffle_server_start(const struct worker *worker, struct err *err);

@@ -1,0 +1,131 @@
+/* Serves one partition of several maps' output in one reply. Requests carry ids, never paths. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/thread.h"
+#include "engine/map_output.h"
+#include "net/rpc_server.h"
+#include "proto/task.pb-c.h"
+#include "worker/node/node.h"
+
+#define PIECE_BYTES (256 * KIB)
+
+struct served_map {
+    const char *path;
+    char head[FETCH_HEAD_SIZE];
+    bool head_sent;
+    uint64_t offset, left;
+};
+
+struct transfer {
+    struct rpc_stream stream;
+    struct served_map *next, *end;
+    int fd; /* of `next`, or -1 */
+};
+
+static bool add_file_bytes(struct transfer *transfer, struct evbuffer *out, size_t size)
+{
+    struct served_map *map = transfer->next;
+    if (transfer->fd < 0)
+        transfer->fd = open(map->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    struct evbuffer_iovec space;
+    if (transfer->fd < 0 || evbuffer_reserve_space(out, (ev_ssize_t)size, &space, 1) != 1 ||
+        file_read_at(transfer->fd, space.iov_base, size, map->offset) != (ssize_t)size)
+        return false;
+    space.iov_len = size;
+    map->offset += size;
+    map->left -= size;
+    return evbuffer_commit_space(out, &space, 1) == 0;
+}
+
+static void close_file(struct rpc_stream *stream)
+{
+    struct transfer *transfer = CONTAINER_OF(stream, struct transfer, stream);
+    if (transfer->fd >= 0)
+        (void)close(transfer->fd);
+    transfer->fd = -1;
+}
+
+static bool fill(struct rpc_stream *stream, struct evbuffer *out)
+{
+    struct transfer *transfer = CONTAINER_OF(stream, struct transfer, stream);
+    while (transfer->next < transfer->end && evbuffer_get_length(out) < PIECE_BYTES) {
+        struct served_map *map = transfer->next;
+        if (!map->head_sent && evbuffer_add(out, map->head, sizeof map->head) < 0)
+            return false;
+        map->head_sent = true;
+        /* What came before a bad file is sent first, so that the reducer blames the right map. */
+        if (map->left && !add_file_bytes(transfer, out, min_u64(map->left, PIECE_BYTES)))
+            return evbuffer_get_length(out) != 0;
+        if (!map->left) {
+            close_file(stream);
+            transfer->next++;
+        }
+    }
+    return true;
+}
+
+static struct served_map look_up(const char *job_dir, const Pb__Fetch *request, size_t i,
+                                 struct arena *arena)
+{
+    char *path = map_output_path(job_dir, attempt_id_of(request->maps[i]));
+    struct served_map map = { .path = arena_strdup(arena, path) };
+    free(path);
+    char *entry = map.head + FETCH_STATUS_SIZE;
+    uint32_t seed = map_output_seed(request->job, request->maps[i]->task);
+    struct segment segment;
+    struct err err;
+    if (map_output_read_entry(map.path, request->partition, entry, &err) < 0 ||
+        index_entry_parse(entry, seed, request->partition, &segment, &err) < 0) {
+        store_u32(map.head, err.kind);
+    } else {
+        map.offset = segment.offset;
+        map.left = segment.size;
+    }
+    return map;
+}
+
+static void on_fetch(struct rpc_call *call)
+{
+    const Pb__Fetch *request = call->request;
+    struct err err;
+    if (request->n_maps > FETCH_MOST_MAPS || !job_id_is_valid(request->job)) {
+        rpc_finish(call, err_set(&err, ERR_INVALID, "malformed fetch"), &err);
+        return;
+    }
+    const char *job_dir = arena_printf(&call->arena, "%s/%s", (char *)call->owner, request->job);
+    struct served_map *maps = arena_array(&call->arena, struct served_map, request->n_maps);
+    uint64_t size = 0;
+    for (size_t i = 0; i < request->n_maps; i++) {
+        maps[i] = look_up(job_dir, request, i, &call->arena);
+        size += sizeof maps[i].head + maps[i].left;
+    }
+    struct transfer *transfer = arena_array(&call->arena, struct transfer, 1);
+    *transfer = (struct transfer){ { fill, close_file }, maps, maps + request->n_maps, -1 };
+    rpc_reply_stream(call, size, &transfer->stream);
+}
+
+static void *run_loop(void *loop)
+{
+    (void)event_base_dispatch(loop);
+    return NULL;
+}
+
+int shuffle_server_start(const struct worker *worker, struct err *err)
+{
+    static const struct rpc_method methods[] = {
+        { &pb__fetch__descriptor, ROLE_JOB, on_fetch, NULL },
+    };
+    struct rpc_service service = {
+        .methods = methods,
+        .method_count = COUNT_OF(methods),
+        .owner = worker->jobs_dir,
+        .secret = &worker->options->secret,
+    };
+    struct event_base *loop = loop_new();
+    if (!rpc_serve(loop, worker->options->listen_fd, &service, err))
+        return -1;
+    (void)pthread_detach(thread_start(run_loop, loop));
+    return 0;
+}

@@ -1,0 +1,107 @@
+#include "worker/worker.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "net/address.h"
+#include "worker/node/node.h"
+
+static const ProtobufCMessage *describe(void *context, bool wait, struct arena *arena)
+{
+    struct worker *worker = context;
+    Pb__Heartbeat *heartbeat = message_new(arena, &pb__heartbeat__descriptor);
+    heartbeat->node = &worker->info;
+    heartbeat->wait = wait;
+    heartbeat->sequence = ++worker->sequence;
+    heartbeat->seen_version = worker->seen_version;
+    VEC_EACH (container, &worker->containers) {
+        if ((*container)->exit)
+            message_append(arena, heartbeat, exits, (*container)->exit);
+        else
+            message_append(arena, heartbeat, containers, (*container)->order);
+    }
+    VEC_EACH (job, &worker->jobs)
+        message_append(arena, heartbeat, jobs, (*job)->submission->job);
+    return &heartbeat->base;
+}
+
+static void on_orders(void *context, const void *reply)
+{
+    struct worker *worker = context;
+    if (!worker->in_touch)
+        log_info("%s has joined the master at %s with %u slots and %u MB", worker->info.name,
+                 worker->master.address, worker->info.slots, worker->info.memory_mb);
+    worker->in_touch = true;
+    worker->complained = false;
+    worker_take_orders(worker, reply);
+}
+
+static void on_no_orders(void *context, const struct err *err)
+{
+    struct worker *worker = context;
+    worker->in_touch = false;
+    /* Once it has joined, whoever answers at that address cannot make the worker give up. */
+    if (worker->seen_version == 0 && (err->kind == ERR_DENIED || err->kind == ERR_INVALID)) {
+        worker->fatal = *err;
+        err_prefix(&worker->fatal, "cannot join the master at %s", worker->master.address);
+        (void)event_base_loopbreak(worker->loop);
+    } else if (!worker->complained) {
+        log_warn("master at %s: %s; trying again", worker->master.address, err->text);
+        worker->complained = true;
+    }
+}
+
+static void on_child_exit(void *worker)
+{
+    containers_reap(worker);
+    worker_reconcile(worker);
+}
+
+static void on_stop(void *loop)
+{
+    (void)event_base_loopbreak(loop);
+}
+
+static Pb__Node describe_node(const struct worker_options *options)
+{
+    Pb__Node node = PB__NODE__INIT;
+    arc4random_buf(&node.id, sizeof node.id);
+    node.address = (char *)options->address;
+    node.name = address_is_unix(options->address) ? "localhost" : node.address;
+    node.slots = options->slots;
+    node.memory_mb = options->memory_mb;
+    return node;
+}
+
+int worker_run(const struct worker_options *options, struct err *err)
+{
+    static struct worker worker;
+    worker = (struct worker){
+        .options = options,
+        .loop = loop_new(),
+        .info = describe_node(options),
+        .token = token_make(&options->secret, ROLE_WORKER, "node"),
+        .jobs_dir = xasprintf("%s/weft-jobs", options->scratch_dir),
+    };
+    worker.master = rpc_peer_of(options->master, worker.token.text, options->secret.text);
+    process_raise_file_limit();
+    process_adopt_orphans();
+    if (dir_create(options->scratch_dir, 0700, err) < 0 ||
+        dir_lock(options->scratch_dir, err) < 0 || dir_remove(worker.jobs_dir, err) < 0 ||
+        dir_create(worker.jobs_dir, 0700, err) < 0 || shuffle_server_start(&worker, err) < 0)
+        return -1;
+
+    loop_on_signal(worker.loop, SIGCHLD, on_child_exit, &worker);
+    loop_on_signal(worker.loop, SIGTERM, on_stop, worker.loop);
+    loop_on_signal(worker.loop, SIGINT, on_stop, worker.loop);
+    struct state_link_owner owner = { &worker, &pb__node_orders__descriptor, describe, on_orders,
+                                      on_no_orders };
+    worker.link = state_link_start(worker.loop, &worker.master, &owner);
+    (void)event_base_dispatch(worker.loop);
+
+    process_kill_children(NULL, NULL);
+    return dir_remove(worker.jobs_dir, err) < 0 ? -1 : err_forward(err, &worker.fatal);
+}

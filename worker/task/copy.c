@@ -1,0 +1,198 @@
+/* Copies map output from one worker: over HTTP, or straight from the disk if it is this worker. */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "engine/map_output.h"
+#include "engine/segment_reader.h"
+#include "worker/task/shuffle_state.h"
+
+#define PIECE_BYTES (256 * KIB)
+#define KEPT_CONNECTIONS 64
+/* A local segment this small would cost the final merge as much to read as to hold. */
+#define SMALL_SEGMENT_BYTES (2 * BLOCK_TARGET_SIZE)
+
+/* One map's output on its way. */
+struct copy {
+    struct shuffle *shuffle;
+    struct rpc_client *remote; /* NULL on this worker */
+    const Pb__AttemptId *map;
+    struct segment segment;
+    uint64_t reserved;
+    enum counter_id outcome;
+    bool own_fault; /* of the error: it is not to be blamed on the map */
+};
+
+/* Waits until the plan has an answer. */
+static enum placement place(struct copy *copy)
+{
+    struct shuffle *shuffle = copy->shuffle;
+    enum placement placement;
+    size_t asked = 0;
+    shuffle_lock(shuffle);
+    while ((placement = fetch_place(&shuffle->plan, copy->segment.size)) == PLACE_WAIT &&
+           !shuffle->done) {
+        if (!asked++) /* for a merge; waking others each time round would spin */
+            (void)pthread_cond_broadcast(&shuffle->changed);
+        (void)pthread_cond_wait(&shuffle->changed, &shuffle->lock);
+    }
+    shuffle_unlock(shuffle);
+    copy->reserved = placement == PLACE_MEMORY ? copy->segment.size : 0;
+    return placement;
+}
+
+static int read_local(const struct segment *segment, char *into, struct err *err)
+{
+    int fd = open(segment->path, O_RDONLY | O_CLOEXEC);
+    ssize_t got = fd < 0 ? -1 : file_read_at(fd, into, segment->size, segment->offset);
+    int rc = got < 0 ? err_sys(err, errno, "read %s", segment->path)
+             : (uint64_t)got < segment->size
+                 ? err_set(err, ERR_CORRUPT, "%s is cut short", segment->path)
+                 : 0;
+    if (fd >= 0)
+        (void)close(fd);
+    return rc;
+}
+
+static int copy_to_memory(struct copy *copy, struct err *err)
+{
+    struct segment *segment = &copy->segment;
+    char *memory = xmalloc(segment->size + BYTES_PADDING);
+    segment->memory = memory;
+    copy->outcome = COUNTER_COPIES_TO_MEMORY;
+    int rc = copy->remote ? rpc_read(copy->remote, memory, segment->size, err)
+                          : read_local(segment, memory, err);
+    return rc < 0 ? -1 : segment_verify(segment, err);
+}
+
+static int copy_to_disk(struct copy *copy, struct err *err)
+{
+    struct segment *segment = &copy->segment;
+    segment->path = shuffle_new_path(copy->shuffle);
+    segment->offset = 0;
+    copy->outcome = COUNTER_COPIES_TO_DISK;
+    struct segment_writer file;
+    segment_writer_open(&file, segment->path, NULL);
+    char *piece = xmalloc(PIECE_BYTES);
+    int rc = 0;
+    for (uint64_t left = segment->size, size; rc == 0 && left && !err_is_set(&file.err);
+         left -= size) {
+        size = min_u64(left, PIECE_BYTES);
+        rc = rpc_read(copy->remote, piece, size, err);
+        segment_writer_append(&file, (struct slice){ piece, size });
+    }
+    free(piece);
+    copy->own_fault = segment_writer_close(&file, rc == 0, err) < 0;
+    return rc < 0 || copy->own_fault ? -1 : segment_verify(segment, err);
+}
+
+static int copy_remote(struct copy *copy, uint32_t seed, struct err *err)
+{
+    char head[FETCH_HEAD_SIZE];
+    if (rpc_read(copy->remote, head, sizeof head, err) < 0)
+        return -1;
+    if (load_u32(head) != ERR_NONE)
+        return err_set(err, ERR_CORRUPT, "its file is %s",
+                       load_u32(head) == ERR_NOT_FOUND ? "gone" : "damaged or unreadable");
+    uint32_t partition = copy->shuffle->task->id.task;
+    if (index_entry_parse(head + FETCH_STATUS_SIZE, seed, partition, &copy->segment, err) < 0)
+        return -1;
+    if (!copy->segment.size)
+        return 0;
+    return place(copy) == PLACE_MEMORY ? copy_to_memory(copy, err) : copy_to_disk(copy, err);
+}
+
+static int copy_local(struct copy *copy, uint32_t seed, struct err *err)
+{
+    const struct task *task = copy->shuffle->task;
+    char *path = map_output_path(task->context->launch->job_dir, attempt_id_of(copy->map));
+    int rc = map_output_find(path, seed, task->id.task, &copy->segment, err);
+    copy->segment.path = path;
+    copy->outcome = COUNTER_READ_IN_PLACE;
+    if (rc == 0 && copy->segment.size && copy->segment.size <= SMALL_SEGMENT_BYTES &&
+        place(copy) == PLACE_MEMORY) {
+        rc = copy_to_memory(copy, err);
+        copy->segment.path = NULL;
+        free(path);
+    }
+    copy->own_fault = rc < 0 && err->sys_errno == EMFILE;
+    return rc;
+}
+
+static int copy_map(struct copy *copy, struct err *err)
+{
+    struct shuffle *shuffle = copy->shuffle;
+    uint32_t seed = map_output_seed(shuffle->task->context->job, copy->map->task);
+    int rc = copy->remote ? copy_remote(copy, seed, err) : copy_local(copy, seed, err);
+    copy->segment.origin = copy->map->task;
+
+    shuffle_lock(shuffle);
+    bool taken = rc == 0 && fetch_copied(&shuffle->plan, copy->map, &copy->segment);
+    int64_t *counters = shuffle->task->counters.values, size = (int64_t)copy->segment.size;
+    if (taken) {
+        counters[COUNTER_SHUFFLED_MAPS]++;
+        counters[COUNTER_REDUCE_SHUFFLE_BYTES] += size;
+        counters[COUNTER_HTTP_SHUFFLE_BYTES] += copy->remote ? size : 0;
+        counters[copy->outcome] += size != 0;
+    } else {
+        fetch_give_back(&shuffle->plan, copy->reserved);
+    }
+    shuffle_unlock(shuffle);
+    if (!taken || !size)
+        shuffle_drop_segment(shuffle, &copy->segment);
+    return rc;
+}
+
+static struct rpc_client *connection_for(struct shuffle *shuffle, const struct fetch_work *work)
+{
+    const struct container_context *context = shuffle->task->context;
+    shuffle_lock(shuffle);
+    shuffle->task->counters.values[COUNTER_PARALLEL_COPIES] += shuffle->plan.fetching > 1;
+    while (shuffle->connections.count <= work->host)
+        vec_push(&shuffle->connections, (struct rpc_client *)NULL);
+    struct rpc_client *kept = shuffle->connections.items[work->host];
+    shuffle->connections.items[work->host] = NULL;
+    shuffle_unlock(shuffle);
+    if (kept || work->node->id == context->launch->node->id)
+        return kept;
+    struct rpc_peer peer = container_cluster_peer(context, work->node->address);
+    return rpc_client_new(&peer);
+}
+
+int shuffle_fetch(struct shuffle *shuffle, const struct fetch_work *work, struct err *err)
+{
+    const struct task *task = shuffle->task;
+    Pb__Fetch *request = work->fetch;
+    request->job = (char *)task->context->job;
+    request->partition = task->id.task;
+    struct rpc_client *remote = connection_for(shuffle, work);
+    struct copy copy = { 0 };
+    int rc = remote ? rpc_start(remote, &request->base, err) : 0;
+    bool unreachable = rc < 0;
+    for (size_t i = 0; rc == 0 && i < request->n_maps; i++) {
+        copy = (struct copy){ .shuffle = shuffle, .remote = remote, .map = request->maps[i] };
+        rc = copy_map(&copy, err);
+    }
+    if (copy.own_fault) {
+        rpc_client_free(remote);
+        return -1;
+    }
+    if (rc < 0)
+        err_prefix(err, "a reducer on %s could not fetch map output from %s",
+                   task->context->launch->node->name, work->node->name);
+
+    shuffle_lock(shuffle);
+    for (size_t i = 0; rc < 0 && i < request->n_maps; i++)
+        if (unreachable || request->maps[i] == copy.map)
+            fetch_failed(&shuffle->plan, request->maps[i], err);
+    shuffle->task->counters.values[COUNTER_FAILED_SHUFFLES] += rc < 0;
+    fetch_ended(&shuffle->plan, work, rc < 0, now_ms());
+    if (work->host < KEPT_CONNECTIONS)
+        shuffle->connections.items[work->host] = remote;
+    else
+        rpc_client_free(remote);
+    shuffle_unlock(shuffle);
+    return 0;
+}

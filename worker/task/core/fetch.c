@@ -1,0 +1,167 @@
+/* Which maps to fetch, and from whom. */
+#include "engine/map_output.h"
+#include "worker/task/core/internal.h"
+
+#define FIRST_REST_MS 50
+#define LONGEST_REST_MS 2000
+
+void fetch_plan_init(struct fetch_plan *plan, const struct fetch_config *config)
+{
+    *plan = (struct fetch_plan){
+        .config = *config,
+        .maps = xcalloc(config->maps, sizeof *plan->maps),
+        .unknown = config->maps,
+    };
+}
+
+void fetch_plan_free(struct fetch_plan *plan)
+{
+    VEC_EACH (host, &plan->hosts)
+        vec_free(&host->ready);
+    vec_free(&plan->hosts);
+    vec_free(&plan->unreported);
+    vec_free(&plan->in_memory);
+    vec_free(&plan->on_disk);
+    arena_free(&plan->arena);
+    free(plan->maps);
+}
+
+static uint32_t host_index(struct fetch_plan *plan, const Pb__Node *node)
+{
+    VEC_EACH (host, &plan->hosts)
+        if (host->node->id == node->id)
+            return (uint32_t)(host - plan->hosts.items);
+    vec_push(&plan->hosts, (struct fetch_host){ .node = message_clone(&plan->arena, &node->base) });
+    return (uint32_t)plan->hosts.count - 1;
+}
+
+static void make_ready(struct fetch_plan *plan, uint32_t map)
+{
+    plan->maps[map].state = MAP_READY;
+    vec_push(&plan->hosts.items[plan->maps[map].host].ready, map);
+}
+
+void fetch_take_outputs(struct fetch_plan *plan, const Pb__MapOutputs *outputs)
+{
+    plan->polling = false;
+    plan->next_event = outputs->next;
+    for (size_t i = 0; i < outputs->n_outputs; i++) {
+        const Pb__MapOutput *output = outputs->outputs[i];
+        if (output->map >= plan->config.maps || output->node >= outputs->n_nodes)
+            continue;
+        struct map_source *map = &plan->maps[output->map];
+        if (map->state == MAP_COPIED ||
+            (map->state != MAP_UNKNOWN && map->attempt >= output->attempt))
+            continue;
+        plan->unknown -= map->state == MAP_UNKNOWN;
+        plan->failed -= map->failed;
+        *map = (struct map_source){ .attempt = output->attempt,
+                                    .host = host_index(plan, outputs->nodes[output->node]) };
+        make_ready(plan, output->map);
+    }
+}
+
+static Pb__Fetch *take_ready_maps(struct fetch_plan *plan, uint32_t host_index, struct arena *arena)
+{
+    struct fetch_host *host = &plan->hosts.items[host_index];
+    Pb__Fetch *fetch = message_new(arena, &pb__fetch__descriptor);
+    while (host->ready.count && fetch->n_maps < FETCH_MOST_MAPS) {
+        uint32_t index = host->ready.items[--host->ready.count];
+        struct map_source *map = &plan->maps[index];
+        if (map->state != MAP_READY || map->host != host_index)
+            continue;
+        map->state = MAP_FETCHING;
+        Pb__AttemptId *attempt = message_new(arena, &pb__attempt_id__descriptor);
+        attempt->task = index;
+        attempt->number = map->attempt;
+        message_append(arena, fetch, maps, attempt);
+    }
+    return fetch;
+}
+
+static bool choose_fetch(struct fetch_plan *plan, uint64_t now, struct fetch_work *work,
+                         struct arena *arena)
+{
+    for (size_t i = 0; i < plan->hosts.count && plan->fetching < plan->config.parallel_copies;
+         i++) {
+        work->host = (uint32_t)(plan->next_host++ % plan->hosts.count);
+        struct fetch_host *host = &plan->hosts.items[work->host];
+        if (host->busy || !host->ready.count)
+            continue;
+        if (host->not_before > now) {
+            work->until = work->until ? min_u64(work->until, host->not_before) : host->not_before;
+        } else if ((work->fetch = take_ready_maps(plan, work->host, arena))->n_maps) {
+            work->kind = WORK_FETCH;
+            work->node = host->node;
+            host->busy = true;
+            plan->fetching++;
+            return true;
+        }
+    }
+    return false;
+}
+
+struct fetch_work fetch_next_work(struct fetch_plan *plan, uint64_t now, struct arena *arena)
+{
+    struct fetch_work work = { .kind = WORK_NONE };
+    if (choose_merge(plan, &work) || choose_fetch(plan, now, &work, arena))
+        return work;
+    if (!plan->polling && (plan->unknown || plan->failed)) {
+        plan->polling = true;
+        work.kind = WORK_POLL;
+        work.poll = message_new(arena, &pb__get_map_outputs__descriptor);
+        work.poll->next = plan->next_event;
+        VEC_EACH (failure, &plan->unreported)
+            message_append(arena, work.poll, failures, *failure);
+        plan->unreported.count = 0;
+    } else if (plan->copied == plan->config.maps && !plan->merging) {
+        work.kind = WORK_DONE;
+    }
+    return work;
+}
+
+static struct map_source *being_fetched(const struct fetch_plan *plan, const Pb__AttemptId *attempt)
+{
+    struct map_source *map = &plan->maps[attempt->task];
+    return map->state == MAP_FETCHING && map->attempt == attempt->number ? map : NULL;
+}
+
+bool fetch_copied(struct fetch_plan *plan, const Pb__AttemptId *attempt, const struct segment *copy)
+{
+    struct map_source *map = being_fetched(plan, attempt);
+    if (!map)
+        return false;
+    map->state = MAP_COPIED;
+    plan->failed -= map->failed;
+    plan->copied++;
+    keep_segment(plan, copy);
+    return true;
+}
+
+void fetch_failed(struct fetch_plan *plan, const Pb__AttemptId *attempt, const struct err *err)
+{
+    struct map_source *map = being_fetched(plan, attempt);
+    if (!map)
+        return;
+    plan->failed += !map->failed;
+    map->failed = true;
+    Pb__FetchFailure *failure = message_new(&plan->arena, &pb__fetch_failure__descriptor);
+    failure->map = message_clone(&plan->arena, &attempt->base);
+    failure->error_kind = err->kind;
+    failure->error = arena_strdup(&plan->arena, err->text);
+    vec_push(&plan->unreported, failure);
+}
+
+void fetch_ended(struct fetch_plan *plan, const struct fetch_work *work, bool failed, uint64_t now)
+{
+    struct fetch_host *host = &plan->hosts.items[work->host];
+    plan->fetching--;
+    host->busy = false;
+    host->failures = failed ? host->failures + 1 : 0;
+    if (failed)
+        host->not_before = now + min_u64((uint64_t)FIRST_REST_MS << min_u64(host->failures - 1, 16),
+                                         LONGEST_REST_MS);
+    for (size_t i = 0; i < work->fetch->n_maps; i++)
+        if (being_fetched(plan, work->fetch->maps[i]))
+            make_ready(plan, work->fetch->maps[i]->task);
+}

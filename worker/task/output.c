@@ -1,0 +1,19 @@
+#include "worker/task/output.h"
+
+int task_output_open(struct task *task, struct output_part *part, struct err *err)
+{
+    *part = (struct output_part){
+        .staging = task->context->spec->staging,
+        .attempt = task->name.text,
+        .number = task->id.task,
+    };
+    return output_part_open(part, task->settings, err);
+}
+
+int task_output_close(struct task *task, struct output_part *part, int rc, struct err *err)
+{
+    if (output_part_close(part, rc == 0, err) < 0)
+        return -1;
+    task->counters.values[COUNTER_BYTES_WRITTEN] += (int64_t)part->bytes_written;
+    return rc;
+}

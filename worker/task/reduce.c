@@ -1,0 +1,33 @@
+/* Reduce tasks: copy, merge, group, reduce. */
+#include "worker/task/output.h"
+#include "worker/task/program.h"
+#include "worker/task/shuffle.h"
+
+static int reduce_into(struct task *task, struct program *program, struct shuffle *shuffle,
+                       struct record_sink *out, struct err *err)
+{
+    struct groups groups = { .stream = shuffle_read(shuffle) };
+    int rc = program->reduce(program, &groups, out, err);
+    if (err_forward(err, &out->err) < 0)
+        rc = -1;
+    if (shuffle_check_read(shuffle, err) < 0)
+        rc = -1;
+    task->counters.values[COUNTER_REDUCE_INPUT_GROUPS] += (int64_t)groups.keys;
+    task->counters.values[COUNTER_REDUCE_INPUT_RECORDS] += (int64_t)groups.values;
+    task->counters.values[COUNTER_REDUCE_OUTPUT_RECORDS] += (int64_t)out->records;
+    groups_free(&groups);
+    return rc;
+}
+
+int reduce_task_run(struct task *task, struct program *program, struct err *err)
+{
+    collector_memory_free(task->collector_memory); /* the copy buffer takes its place */
+    struct shuffle *shuffle = shuffle_new(task);
+    struct output_part part;
+    int rc = shuffle_gather(shuffle, err) < 0 ? -1 : task_output_open(task, &part, err);
+    if (rc == 0)
+        rc = task_output_close(task, &part, reduce_into(task, program, shuffle, part.sink, err),
+                               err);
+    shuffle_free(shuffle);
+    return rc;
+}

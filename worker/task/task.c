@@ -1,0 +1,72 @@
+#include "worker/task/task.h"
+
+#include <sys/resource.h>
+
+#include "base/task_memory.h"
+#include "storage/storage.h"
+#include "worker/task/program.h"
+
+uint64_t task_buffer_bytes(const struct task *task)
+{
+    return task_memory_mb(task->settings, task->id.kind) * MIB / 2;
+}
+
+struct merge_limits task_merge_limits(const struct task *task)
+{
+    /* Each segment of a merge holds a file open. */
+    struct rlimit files = { 0 };
+    (void)getrlimit(RLIMIT_NOFILE, &files);
+    uint64_t factor = (uint64_t)settings_integer(task->settings, SETTING_SORT_FACTOR);
+    return (struct merge_limits){ clamp_u64(files.rlim_cur / 2, 2, factor),
+                                  task_buffer_bytes(task) / 4 };
+}
+
+int task_codec(const struct task *task, const struct codec **codec, struct err *err)
+{
+    *codec = NULL;
+    if (!settings_flag(task->settings, SETTING_MAP_OUTPUT_COMPRESS))
+        return 0;
+    *codec = codec_by_name(settings_text(task->settings, SETTING_MAP_OUTPUT_CODEC), err);
+    return *codec ? 0 : -1;
+}
+
+/* Of this process and the children it has waited for. */
+static int64_t cpu_used_us(void)
+{
+    int64_t total = 0;
+    for (int who = RUSAGE_CHILDREN; who <= RUSAGE_SELF; who++) {
+        struct rusage usage = { 0 };
+        (void)getrusage(who, &usage);
+        total += (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000 +
+                 usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
+    }
+    return total;
+}
+
+static int run_program(struct task *task, struct err *err)
+{
+    const char *staging = task->context->spec->staging;
+    if (storage_of(staging)->check_staging(staging, err) < 0)
+        return -1;
+    struct program *program = native_program_open(task, err);
+    if (!program)
+        return -1;
+    int rc = task->id.kind == PB__TASK_KIND__MAP      ? map_task_run(task, program, err)
+             : task->id.kind == PB__TASK_KIND__SAMPLE ? sample_task_run(task, program, err)
+                                                      : reduce_task_run(task, program, err);
+    program->close(program);
+    return rc;
+}
+
+void task_run(struct task *task)
+{
+    Pb__TaskResult *result = task->result;
+    int64_t cpu_before = cpu_used_us();
+    struct err err;
+    if (run_program(task, &err) < 0) {
+        result->error_kind = err.kind;
+        result->error = arena_strdup(task->arena, err.text);
+    }
+    task->counters.values[COUNTER_CPU_MS] = (cpu_used_us() - cpu_before + 500) / 1000;
+    result->counters = counters_to_message(&task->counters, task->arena);
+}
