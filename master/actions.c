@@ -37,6 +37,7 @@ void master_act(struct master *master)
         case ACT_SAVE_JOB:
             break;
         case ACT_JOB_ENDED:
+            history_keep_job(master, action->job->record);
             staging_remove(&master->staging, action->job->id.text);
             break;
         case ACT_NEW_STATUS:

@@ -28,6 +28,7 @@ static void on_sweep(void *context)
 {
     struct master *master = context;
     staging_sweep(&master->staging, is_active, &master->cluster);
+    history_sweep(master);
 }
 
 static void on_stop(void *loop)
@@ -45,6 +46,7 @@ static int open_state(struct master *master, struct err *err)
     const struct master_options *options = master->options;
     master->staging =
         (struct staging){ xasprintf("%s/staging", options->state_dir), options->durable };
+    master->history_dir = xasprintf("%s/history", options->state_dir);
     if (dir_create(master->staging.root, 0700, err) < 0 || dir_lock(options->state_dir, err) < 0)
         return -1;
     uint64_t started_ms = wall_clock_ms();

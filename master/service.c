@@ -1,6 +1,7 @@
 /* The calls that the master answers. proto/master.proto describes them. */
 #include "base/clock.h"
 #include "master/shell.h"
+#include "proto/history.pb-c.h"
 
 /* Fails the call if there is no such job. */
 static struct cluster_job *job_for(struct rpc_call *call, const char *id)
@@ -120,19 +121,24 @@ static void on_worker_hang_up(struct rpc_call *call)
     master_act(master);
 }
 
+void reply_with_piece(struct rpc_call *call, int rc, struct buf *piece, const struct err *err)
+{
+    Pb__DownloadReply reply = PB__DOWNLOAD_REPLY__INIT;
+    reply.data = field_of_slice(buf_slice(piece));
+    if (rc < 0)
+        rpc_fail(call, err);
+    else
+        rpc_reply(call, &reply.base);
+    buf_free(piece);
+}
+
 static void on_download(struct rpc_call *call)
 {
     struct master *master = call->owner;
     struct buf piece = { 0 };
     struct err err;
-    if (staging_read(&master->staging, call->request, &piece, &err) < 0) {
-        rpc_fail(call, &err);
-    } else {
-        Pb__DownloadReply reply = PB__DOWNLOAD_REPLY__INIT;
-        reply.data = field_of_slice(buf_slice(&piece));
-        rpc_reply(call, &reply.base);
-    }
-    buf_free(&piece);
+    reply_with_piece(call, staging_read(&master->staging, call->request, &piece, &err), &piece,
+                     &err);
 }
 
 static void on_allocate(struct rpc_call *call)
@@ -194,6 +200,9 @@ int master_serve_calls(struct master *master, struct err *err)
         { &pb__commit__descriptor, ROLE_JOB, on_commit, NULL },
         { &pb__abort__descriptor, ROLE_JOB, on_abort, NULL },
         { &pb__unregister__descriptor, ROLE_JOB, on_unregister, NULL },
+        { &pb__save_log__descriptor, ROLE_JOB, on_save_log, NULL },
+        { &pb__list_history__descriptor, ROLE_OPERATOR, on_list_history, NULL },
+        { &pb__read_history__descriptor, ROLE_OPERATOR, on_read_history, NULL },
         { &pb__new_job__descriptor, ROLE_OPERATOR, on_new_job, NULL },
         { &pb__upload__descriptor, ROLE_OPERATOR, on_upload, NULL },
         { &pb__submit__descriptor, ROLE_OPERATOR, on_submit, NULL },

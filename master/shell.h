@@ -13,6 +13,7 @@ struct master {
     struct cluster cluster;
     struct store *store; /* NULL if nothing has to last */
     struct staging staging;
+    char *history_dir;
     struct rpc_server *server;
 };
 
@@ -31,5 +32,14 @@ static inline uint64_t allocation_topic(const struct cluster_job *job)
 void master_act(struct master *master);
 /* service.c */
 int master_serve_calls(struct master *master, struct err *err);
+/* Answers with the piece of a file, and frees it; or, if `rc` is negative, with the error. */
+void reply_with_piece(struct rpc_call *call, int rc, struct buf *piece, const struct err *err);
+/* history.c */
+void on_save_log(struct rpc_call *call);
+void on_list_history(struct rpc_call *call);
+void on_read_history(struct rpc_call *call);
+/* Call before the staged files of a job that has ended are removed. */
+void history_keep_job(const struct master *master, const Pb__JobRecord *record);
+void history_sweep(const struct master *master);
 /* status_endpoint.c */
 int master_serve_status(struct master *master, struct err *err);

@@ -37,8 +37,10 @@ static int plan_job(struct app_master *master, uint32_t cluster_slots, struct er
     const char *staging = context->spec->staging;
     if (storage_of(staging)->check_staging(staging, err) < 0)
         return err_wrap(err, "worker %s", context->launch->node->name);
-    if (job_plan_make(&master->plan, context->spec, settings, cluster_slots, &context->arena, err) <
-        0)
+    master->planned_slots =
+        context->spec->replay ? context->spec->replay->planned_slots : cluster_slots;
+    if (job_plan_make(&master->plan, context->spec, settings, master->planned_slots,
+                      &context->arena, err) < 0)
         return -1;
     struct job_config config = {
         .id = context->job,
@@ -71,7 +73,7 @@ static const ProtobufCMessage *describe(void *context, bool wait, struct arena *
     request->address = master->address.text;
     if (master->planned) {
         job_describe_demand(&master->job, request, arena);
-        request->report = job_report(&master->job, arena);
+        request->report = app_master_report(master, arena);
     }
     return &request->base;
 }

@@ -1,5 +1,6 @@
 /* The end of a job. Its steps block, so they run off the loop, on copies of what they need. */
 #include "base/clock.h"
+#include "base/fault_point.h"
 #include "storage/storage.h"
 #include "worker/appmaster/shell.h"
 
@@ -33,10 +34,12 @@ static int gather_and_commit(struct ending *ending, const Pb__JobSpec *spec, str
     request.report = ending->result.report;
     request.commit = message_new(&ending->arena, &pb__commit_record__descriptor);
     request.commit->epoch = ending->result.epoch;
+    fault_point("before-gather");
     if (storage_of(spec->staging)
-                ->gather(spec->staging, ending->winners, ending->winner_count, request.commit,
-                         err) < 0 ||
-        tell_master(ending, &request.base, err) < 0)
+            ->gather(spec->staging, ending->winners, ending->winner_count, request.commit, err) < 0)
+        return -1;
+    fault_point("before-commit-record");
+    if (tell_master(ending, &request.base, err) < 0)
         return -1;
     ending->commit = request.commit;
     return 0;
@@ -50,7 +53,9 @@ static void finish(void *context)
     struct err err, ignored;
     int rc = ending->winners ? gather_and_commit(ending, spec, &err) : 0;
     if (ending->commit) {
+        fault_point("before-publish");
         rc = storage->publish(spec->staging, ending->commit, spec->output, &err);
+        fault_point("after-publish");
         ending->result.published = rc == 0;
     }
     /* A successor would share the staging place, so first the master must agree that the job is
@@ -64,6 +69,7 @@ static void finish(void *context)
             return;
     }
     (void)storage->discard(spec->staging, &ignored); /* the client tries too */
+    fault_point("before-unregister");
     (void)tell_master(ending, &ending->result.base, &ending->err);
 }
 
@@ -92,7 +98,7 @@ void app_master_end(struct app_master *master, const Pb__CommitRecord *commit, c
     ending->result.epoch = master->context.launch->container->epoch;
     ending->cause = cause ? arena_strdup(arena, cause) : NULL;
     if (master->planned)
-        ending->result.report = message_clone(arena, &job_report(&master->job, arena)->base);
+        ending->result.report = app_master_report(master, arena);
     if (master->planned && master->job.outcome == JOB_TASKS_DONE)
         ending->winners = job_winners(&master->job, arena, &ending->winner_count);
     loop_offload(master->loop, finish, on_finished, ending);

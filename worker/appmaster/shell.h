@@ -19,6 +19,7 @@ struct app_master {
 
     bool planned; /* `plan` and `job` exist from the first allocation on */
     struct job_plan plan;
+    uint32_t planned_slots;
     struct job job;
     bool ending;
     struct err fatal;
@@ -29,6 +30,8 @@ struct app_master {
 
 /* app_master.c: carries out what the core has decided. */
 void app_master_act(struct app_master *master);
+/* report.c: all of it is in `arena`. */
+Pb__JobReport *app_master_report(const struct app_master *master, struct arena *arena);
 /* service.c */
 int app_master_serve_tasks(struct app_master *master, struct err *err);
 /* ending.c: publishes or removes the output, unregisters, and stops the loop. With `commit`, it

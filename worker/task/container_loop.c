@@ -1,7 +1,8 @@
 /* A task container's process: asks its AppMaster for one task after another, until it is killed. */
 #include "base/clock.h"
 #include "base/thread.h"
-#include "worker/task/task.h"
+#include "worker/task/attempt_log.h"
+#include "worker/task/replay.h"
 #include "worker/worker.h"
 
 #define PROGRESS_PERIOD_MS 500
@@ -10,6 +11,7 @@
 struct task_container {
     struct container_context context;
     struct rpc_peer app_master;
+    struct rpc_client *master;
     struct collector_memory collector_memory;
     struct slice *boundaries;
 
@@ -81,7 +83,10 @@ static Pb__TaskResult *run_assignment(struct task_container *container,
     task.name = attempt_name(container->context.job, task.id);
     task.result->attempt = assignment->attempt;
     set_running(container, true, task.id);
-    task_run(&task);
+    attempt_log_begin();
+    if (!replay_passes_over(&task))
+        task_run(&task);
+    attempt_log_end(&task, container->master);
     set_running(container, false, task.id);
     counters_free(&task.counters);
     return task.result;
@@ -105,6 +110,9 @@ int task_container_run(struct err *err)
     static struct task_container container = { .lock = PTHREAD_MUTEX_INITIALIZER };
     if (container_enter(&container.context, err) < 0)
         return -1;
+    struct rpc_peer master =
+        container_cluster_peer(&container.context, container.context.launch->master);
+    container.master = rpc_client_new(&master);
     container.app_master = container_app_master_peer(&container.context);
     struct rpc_client *app_master = rpc_client_new(&container.app_master);
     (void)pthread_detach(thread_start(report_progress, &container));

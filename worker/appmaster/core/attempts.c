@@ -66,6 +66,8 @@ static void list_failure(struct job *job, struct attempt_id attempt, const char 
         return;
     struct id_text name = attempt_name(job->config.id, attempt);
     Pb__Failure failure = PB__FAILURE__INIT;
+    Pb__AttemptId id = attempt_id_message(attempt);
+    failure.id = &id;
     failure.attempt = name.text;
     failure.worker = (char *)worker;
     failure.cause = (char *)cause;

@@ -1,0 +1,90 @@
+#include "storage/history.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/ids.h"
+#include "storage/storage.h"
+
+char *history_path(const char *root, const char *job, const char *name, struct arena *arena,
+                   struct err *err)
+{
+    size_t size = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_");
+    if (job_id_is_valid(job) && size && size < 100 && !name[size])
+        return arena_printf(arena, "%s/%s/%s", root, job, name);
+    err_format(err, ERR_INVALID, "'%.80s' is not a job's id, or '%.80s' not one of its files", job,
+               name);
+    return NULL;
+}
+
+static int open_kept(const char *root, const char *job, const char *name, int flags,
+                     struct err *err)
+{
+    struct arena arena = { 0 };
+    const char *path = history_path(root, job, name, &arena, err);
+    int fd = -1;
+    if (path &&
+        (!(flags & O_CREAT) ||
+         dir_create(arena_printf(&arena, "%s/%s", root, job), 0700, err) == 0) &&
+        (fd = open(path, flags | O_CLOEXEC, 0600)) < 0)
+        err_format_errno(err, errno, "%s", path);
+    arena_free(&arena);
+    return fd;
+}
+
+int history_write(const char *root, const char *job, const char *name, uint64_t offset,
+                  struct slice bytes, struct err *err)
+{
+    int fd = open_kept(root, job, name, O_WRONLY | O_CREAT, err);
+    if (fd < 0)
+        return -1;
+    int cause = file_write_at(fd, bytes, offset) < 0 ? errno : 0;
+    if (close(fd) < 0 && !cause)
+        cause = errno;
+    return cause ? err_sys(err, cause, "write in %s", root) : 0;
+}
+
+int history_read(const char *root, const char *job, const char *name, uint64_t offset, size_t limit,
+                 struct buf *out, struct err *err)
+{
+    int fd = open_kept(root, job, name, O_RDONLY, err);
+    if (fd < 0)
+        return -1;
+    ssize_t got = file_read_at(fd, buf_reserve(out, limit), limit, offset);
+    int rc = got < 0 ? err_sys(err, errno, "read in %s", root) : 0;
+    out->size += got > 0 ? (size_t)got : 0;
+    (void)close(fd);
+    return rc;
+}
+
+char **history_list(const char *root, const char *job, struct arena *arena)
+{
+    struct err none;
+    char **names = job_id_is_valid(job)
+                       ? storage_posix.list(arena_printf(arena, "%s/%s", root, job), arena, &none)
+                       : NULL;
+    return names ? names : arena_array(arena, char *, 1);
+}
+
+static int compare_newest_first(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)b, *(char *const *)a);
+}
+
+void history_prune(const char *root, size_t most_jobs)
+{
+    struct arena arena = { 0 };
+    struct err ignored; /* the next pruning tries again */
+    char **jobs = storage_posix.list(root, &arena, &ignored);
+    size_t count = 0;
+    for (char **name = jobs; name && *name; name++)
+        if (job_id_is_valid(*name))
+            jobs[count++] = *name;
+    if (count > most_jobs)
+        qsort(jobs, count, sizeof *jobs, compare_newest_first);
+    for (size_t i = most_jobs; i < count; i++)
+        (void)dir_remove(arena_printf(&arena, "%s/%s", root, jobs[i]), &ignored);
+    arena_free(&arena);
+}

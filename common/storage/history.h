@@ -1,0 +1,23 @@
+/* What is kept of ended jobs, for `weft job logs` and `weft job replay`: ROOT/JOB/NAME.
+ * A master has such a directory, and so has each user of private clusters. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buf.h"
+
+/* Of a failed job's staged files, those are kept that fit in this together. */
+#define HISTORY_MOST_STAGED_BYTES (64 * MIB)
+
+/* Fails for a malformed id or name. */
+char *history_path(const char *root, const char *job, const char *name, struct arena *arena,
+                   struct err *err);
+/* Makes the job's directory if need be. Only its owner can read what is written. */
+int history_write(const char *root, const char *job, const char *name, uint64_t offset,
+                  struct slice bytes, struct err *err);
+/* Appends up to `limit` bytes; none at the end of the file. */
+int history_read(const char *root, const char *job, const char *name, uint64_t offset, size_t limit,
+                 struct buf *out, struct err *err);
+/* In byte order, ended by NULL; empty for an unknown job. */
+char **history_list(const char *root, const char *job, struct arena *arena) NEVER_NULL;
+/* Removes all but the latest `most_jobs`. */
+void history_prune(const char *root, size_t most_jobs);
