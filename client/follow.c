@@ -3,7 +3,11 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/ids.h"
 #include "base/job_status.h"
+#include "base/text.h"
+#include "client/job_files.h"
+#include "client/logs.h"
 #include "client/report.h"
 #include "storage/storage.h"
 
@@ -102,6 +106,49 @@ const Pb__JobStatus *await_job(struct session *session, const char *job, struct 
     return tidy_up(watch(session, job, true, err));
 }
 
+/* What another command needs in order to reach the same master, if the environment does not say. */
+static const char *session_flags(struct session *session)
+{
+    if (!session->master_source || strcmp(session->master_source, "WEFT_MASTER") == 0)
+        return "";
+    struct buf flags = { 0 };
+    const char *words[] = { "--master", session->master, "--secret-file", session->secret_file };
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        buf_append_byte(&flags, ' ');
+        text_append_shell_word(&flags, words[i]);
+    }
+    const char *text = arena_strdup(&session->arena, buf_text(&flags));
+    buf_free(&flags);
+    return text;
+}
+
+static void tell_outcome(struct session *session, const Pb__JobStatus *status)
+{
+    const Pb__JobRecord *record = status->record;
+    report_outcome(stderr, record, true);
+    if (record->state != PB__JOB_STATE__FAILED || !record->report || !record->report->n_failures)
+        return;
+    struct err err;
+    if (!session->master_source && job_files_record_failure(session, status, &err) < 0)
+        report_note("could not keep a record of the failure: %s", err.text);
+    else
+        report_next_steps(stderr, record, session_flags(session));
+}
+
+static int tell_replay(struct session *session, const Pb__JobRecord *record, struct attempt_id id,
+                       struct err *err)
+{
+    const char *job = record->submission->job;
+    id.number = 0;
+    if (logs_print(session, record, attempt_name(job, id).text, stderr, err) < 0)
+        return -1;
+    if (record->state == PB__JOB_STATE__SUCCEEDED)
+        report_note("the task succeeded this time");
+    else
+        report_outcome(stderr, record, false);
+    return record->state != PB__JOB_STATE__SUCCEEDED;
+}
+
 int follow_job(struct session *session, const char *job, const struct follow_style *style,
                struct err *err)
 {
@@ -111,11 +158,13 @@ int follow_job(struct session *session, const char *job, const struct follow_sty
     if (!status)
         return err_wrap(err, "lost track of %s", job);
     const Pb__JobRecord *record = status->record;
+    if (style->replayed)
+        return tell_replay(session, record, attempt_id_of(style->replayed), err);
     bool succeeded = record->state == PB__JOB_STATE__SUCCEEDED;
     if (style->counters && record->report)
         report_counters(stderr, record->report->counters);
     if (!succeeded || !style->quiet)
-        report_outcome(stderr, record);
+        tell_outcome(session, status);
     if (style->json)
         report_json(job_status_json(status));
     return !succeeded;

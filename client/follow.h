@@ -5,9 +5,10 @@
 #include "proto/master.pb-c.h"
 
 struct follow_style {
-    bool quiet;    /* say nothing unless the job fails */
-    bool counters; /* print them at the end */
-    bool json;     /* print the final status on standard output */
+    bool quiet;                    /* say nothing unless the job fails */
+    bool counters;                 /* print them at the end */
+    bool json;                     /* print the final status on standard output */
+    const Pb__AttemptId *replayed; /* if so, the outcome to tell is that task's, with its log */
 };
 
 /* Returns 0 if the job succeeded, 1 if it did not (having said why), or -1. */

@@ -1,8 +1,12 @@
 /* weft job */
 #include "base/clock.h"
+#include "base/ids.h"
 #include "base/job_status.h"
 #include "client/commands.h"
 #include "client/follow.h"
+#include "client/job_files.h"
+#include "client/logs.h"
+#include "client/replay.h"
 #include "client/report.h"
 
 static void add_phase(struct table *table, const Pb__PhaseReport *phase)
@@ -36,132 +40,169 @@ static void print_jobs(Pb__JobStatus *const *jobs, size_t count)
     table_print(&table);
 }
 
-static int list_jobs(struct session *session, const char *id, bool json, struct err *err)
+struct job_command {
+    struct session session;
+    const struct daemons *daemons;
+    bool json;
+    text_list files;
+    const char *id, *attempt;
+    Pb__JobStatus *status; /* of that job */
+};
+
+static int list_jobs(struct job_command *command, struct err *err)
 {
-    (void)id;
+    struct session *session = &command->session;
     Pb__ListJobs request = PB__LIST_JOBS__INIT;
     const Pb__JobList *list =
         session_call(session, &request.base, &pb__job_list__descriptor, &session->arena, err);
     if (!list)
         return -1;
-    if (json)
+    if (command->json)
         report_json(job_list_json(list));
     else
         print_jobs(list->jobs, list->n_jobs);
     return 0;
 }
 
-static Pb__JobStatus *get_job(struct session *session, const char *id, struct err *err)
+static int show_status(struct job_command *command, struct err *err)
 {
-    Pb__GetJob request = PB__GET_JOB__INIT;
-    request.job = (char *)id;
-    return session_call(session, &request.base, &pb__job_status__descriptor, &session->arena, err);
-}
-
-static int show_status(struct session *session, const char *id, bool json, struct err *err)
-{
-    Pb__JobStatus *status = get_job(session, id, err);
-    if (!status)
-        return -1;
-    if (json) {
+    (void)err;
+    const Pb__JobStatus *status = command->status;
+    if (command->json) {
         report_json(job_status_json(status));
         return 0;
     }
-    print_jobs(&status, 1);
+    print_jobs(&command->status, 1);
     if (status->waiting_for)
         printf("Waiting for %s\n", status->waiting_for);
     if (job_state_is_final(status->record->state))
-        report_outcome(stdout, status->record);
+        report_outcome(stdout, status->record, true);
     return 0;
 }
 
-static int show_counters(struct session *session, const char *id, bool json, struct err *err)
+static int show_counters(struct job_command *command, struct err *err)
 {
-    const Pb__JobStatus *status = get_job(session, id, err);
-    if (!status)
-        return -1;
-    const Pb__Counters *counters = status->record->report ? status->record->report->counters : NULL;
-    if (json)
-        report_json(counters_json(counters));
+    (void)err;
+    const Pb__JobReport *report = command->status->record->report;
+    if (command->json)
+        report_json(counters_json(report ? report->counters : NULL));
     else
-        report_counters(stdout, counters);
+        report_counters(stdout, report ? report->counters : NULL);
     return 0;
 }
 
-static int wait_for_job(struct session *session, const char *id, bool json, struct err *err)
+static int show_logs(struct job_command *command, struct err *err)
 {
-    if (!get_job(session, id, err))
-        return -1;
-    return follow_job(session, id, &(struct follow_style){ .json = json }, err);
+    const char *wanted = command->attempt ? command->attempt : "attempt_";
+    struct attempt_id id;
+    if (command->attempt && !attempt_name_parse(wanted, command->id, &id))
+        return err_set(err, ERR_INVALID, "%s is not an attempt of %s", wanted, command->id);
+    int count = logs_print(&command->session, command->status->record, wanted, stdout, err);
+    if (count == 0)
+        report_note(
+            "no log is kept for %s: a log appears when an attempt that wrote to stderr ends",
+            command->attempt ? wanted : command->id);
+    return count < 0 ? -1 : 0;
 }
 
-static int kill_job(struct session *session, const char *id, bool json, struct err *err)
+static int replay(struct job_command *command, struct err *err)
 {
+    return replay_attempt(&command->session, command->status->record, command->attempt,
+                          &command->files, command->daemons, err);
+}
+
+static int wait_for_job(struct job_command *command, struct err *err)
+{
+    return follow_job(&command->session, command->id,
+                      &(struct follow_style){ .json = command->json }, err);
+}
+
+static int kill_job(struct job_command *command, struct err *err)
+{
+    struct session *session = &command->session;
     Pb__KillJob request = PB__KILL_JOB__INIT;
-    request.job = (char *)id;
+    request.job = (char *)command->id;
     request.cause = "`weft job kill` was run";
     const Pb__JobStatus *status = session_call(session, &request.base, NULL, &session->arena, err)
-                                      ? await_job(session, id, err)
+                                      ? await_job(session, command->id, err)
                                       : NULL;
     if (!status)
         return -1;
-    if (json)
+    if (command->json)
         report_json(job_status_json(status));
     else
-        printf("%s is %s\n", id, job_state_name(status->record->state));
+        printf("%s is %s\n", command->id, job_state_name(status->record->state));
     return 0;
 }
 
+static const char *const operand_forms[] = { "", "JOB", "JOB [ATTEMPT]" };
+
 static const struct action {
     const char *name;
-    bool takes_job;
-    int (*run)(struct session *session, const char *id, bool json, struct err *err);
+    size_t most_operands;
+    bool needs_master; /* the others can read the record of a failure on a private cluster */
+    int (*run)(struct job_command *command, struct err *err);
     const char *summary;
 } actions[] = {
-    { "list", false, list_jobs, "all jobs, oldest first" },
-    { "status", true, show_status, "one job, and why it waits or failed" },
-    { "counters", true, show_counters, "its counters" },
-    { "wait", true, wait_for_job, "wait for its end; exit 0 only if it succeeds" },
-    { "kill", true, kill_job, "end it, and remove all that it wrote" },
+    { "list", 0, true, list_jobs, "all jobs, oldest first" },
+    { "status", 1, false, show_status, "one job, and why it waits or failed" },
+    { "counters", 1, false, show_counters, "its counters" },
+    { "wait", 1, true, wait_for_job, "wait for its end; exit 0 only if it succeeds" },
+    { "kill", 1, true, kill_job, "end it, and remove all that it wrote" },
+    { "logs", 2, false, show_logs, "what its attempts wrote to stderr" },
+    { "replay", 2, false, replay, "rerun a failed attempt on this machine" },
 };
 
-static int run_action(struct session *session, bool json, struct err *err)
+static int run_action(const struct action *action, struct job_command *command, struct err *err)
 {
-    const text_list *operands = &session->operands;
-    for (const struct action *action = actions; action < actions + COUNT_OF(actions); action++) {
-        if (strcmp(action->name, operands->items[0]) != 0)
-            continue;
-        if (operands->count != 1U + action->takes_job)
-            return err_set(err, ERR_INVALID, "usage: weft job %s%s", action->name,
-                           action->takes_job ? " JOB" : "");
-        return session_connect(session, err) < 0
-                   ? -1
-                   : action->run(session, operands->items[operands->count - 1], json, err);
-    }
-    return err_set(err, ERR_INVALID, "unknown action '%s'; `weft job --help` lists them",
-                   operands->items[0]);
+    const text_list *operands = &command->session.operands;
+    size_t count = operands->count - 1;
+    if (count > action->most_operands || (action->most_operands && !count))
+        return err_set(err, ERR_INVALID, "usage: weft job %s %s", action->name,
+                       operand_forms[action->most_operands]);
+    command->id = count ? operands->items[1] : NULL;
+    command->attempt = count > 1 ? operands->items[2] : NULL;
+    if ((action->needs_master && session_connect(&command->session, err) < 0) ||
+        (command->id && !(command->status = job_files_status(&command->session, command->id, err))))
+        return -1;
+    return action->run(command, err);
+}
+
+static int choose_action(struct job_command *command, struct err *err)
+{
+    const char *name = command->session.operands.items[0];
+    for (size_t i = 0; i < COUNT_OF(actions); i++)
+        if (strcmp(actions[i].name, name) == 0)
+            return run_action(&actions[i], command, err);
+    return err_set(err, ERR_INVALID, "unknown action '%s'; `weft job --help` lists them", name);
 }
 
 int command_job(const struct invocation *invocation, struct err *err)
 {
-    struct session session = { 0 };
-    bool json = false;
-    const struct option options[] = { { "--json", NULL, "print JSON", .flag = &json }, { 0 } };
+    struct job_command command = { .daemons = invocation->daemons };
+    const struct option options[] = {
+        { "--json", NULL, "print JSON", .flag = &command.json },
+        { "--files", "PATH[#NAME],...", "for replay: use these in place of the job's own",
+          .list = &command.files },
+        { 0 },
+    };
     struct command_line line = {
         .name = "weft job",
-        .usage = "ACTION [JOB] [OPTIONS]",
+        .usage = "ACTION [JOB] [ATTEMPT] [OPTIONS]",
         .about = "Actions:",
         .example = "weft job status job_1700000000000_0001",
         .options = { options },
         .least_operands = 1,
-        .most_operands = 2,
+        .most_operands = 3,
     };
     for (size_t i = 0; i < COUNT_OF(actions); i++)
-        line.about = arena_printf(&session.arena, "%s\n  %-10s%-5s%s", line.about, actions[i].name,
-                                  actions[i].takes_job ? "JOB" : "", actions[i].summary);
-    int status = session_start(&session, line, invocation->arguments, err) < 0
+        line.about =
+            arena_printf(&command.session.arena, "%s\n  %-9s%-15s%s", line.about, actions[i].name,
+                         operand_forms[actions[i].most_operands], actions[i].summary);
+    int status = session_start(&command.session, line, invocation->arguments, err) < 0
                      ? -1
-                     : run_action(&session, json, err);
-    session_free(&session);
+                     : choose_action(&command, err);
+    vec_free(&command.files);
+    session_free(&command.session);
     return status;
 }

@@ -47,7 +47,7 @@ static const char *choose_scratch(const struct settings *settings)
     return chosen ? chosen : in_memory ? in_memory : "/var/tmp";
 }
 
-static char *make_directory(struct session *session, struct err *err)
+char *private_directory(struct session *session, struct err *err)
 {
     char *parent = path_absolute(choose_scratch(&session->settings), err);
     if (!parent)
@@ -146,7 +146,7 @@ static int start_keeper(struct private_cluster *cluster, const struct blueprint 
 int private_cluster_start(struct private_cluster *cluster, struct session *session,
                           const struct daemons *daemons, uint32_t task_memory_mb, struct err *err)
 {
-    const char *dir = make_directory(session, err);
+    const char *dir = private_directory(session, err);
     if (!dir)
         return -1;
     struct arena *arena = &session->arena;

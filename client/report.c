@@ -7,6 +7,9 @@
 #include "base/message.h"
 #include "base/text.h"
 
+#define TAIL_LINES 20
+#define OTHER_CAUSES_SHOWN 3
+
 static char *format_printable(const char *format, va_list args)
 {
     char *raw;
@@ -53,19 +56,61 @@ void report_counters(FILE *out, const Pb__Counters *counters)
     arena_free(&arena);
 }
 
-static void describe_failure(struct buf *text, const Pb__Failure *failure, const char *job_cause)
+static bool is_cause_of(const Pb__JobRecord *record, const Pb__Failure *failure)
 {
-    if (!job_cause || !text_ends_with(job_cause, failure->cause))
-        buf_printf(text, "  %s failed on worker %s: %s\n", failure->attempt, failure->worker,
-                   failure->cause);
+    return record->cause && text_ends_with(record->cause, failure->cause);
+}
+
+const Pb__Failure *report_fatal_failure(const Pb__JobRecord *record)
+{
+    size_t i = record->report->n_failures - 1;
+    while (i && !is_cause_of(record, record->report->failures[i]))
+        i--;
+    return record->report->failures[i];
+}
+
+static struct slice last_lines(struct slice text, size_t count)
+{
+    size_t start = text.size;
+    for (; start && (start == text.size || text.data[start - 1] != '\n' || --count); start--)
+        ;
+    return slice_from(text, start);
+}
+
+static void describe_failure(struct buf *text, const Pb__Failure *failure, bool with_log_tail)
+{
+    buf_printf(text, "%s\n  attempt: %s", failure->cause, failure->attempt);
     if (failure->count > 1)
-        buf_printf(text, "  %u attempts failed that way.\n", failure->count);
-    text_append_lines(text, slice_of_field(failure->log_tail), "  | ");
+        buf_printf(text, ", the first of %u that failed this way", failure->count);
+    buf_printf(text, "\n  worker:  %s\n", failure->worker);
+    if (failure->input)
+        buf_printf(text, "  input:   %s\n", failure->input);
+    if (!with_log_tail || !failure->log_tail.len)
+        return;
+    buf_printf(text, "  stderr:\n");
+    text_append_lines(text, last_lines(slice_of_field(failure->log_tail), TAIL_LINES), "    ");
     if (text->data[text->size - 1] != '\n')
         buf_append_byte(text, '\n');
 }
 
-void report_outcome(FILE *out, const Pb__JobRecord *record)
+static void describe_failed_job(struct buf *text, const Pb__JobRecord *record, bool with_log_tails)
+{
+    size_t count = record->report ? record->report->n_failures : 0;
+    const Pb__Failure *fatal = count ? report_fatal_failure(record) : NULL;
+    if (fatal && is_cause_of(record, fatal))
+        describe_failure(text, fatal, with_log_tails);
+    else
+        buf_printf(text, "%s\n", record->cause ? record->cause : "the cause is unknown");
+    for (size_t i = 0, shown = 0; i < count && shown < OTHER_CAUSES_SHOWN; i++) {
+        if (is_cause_of(record, record->report->failures[i]))
+            continue;
+        buf_printf(text, "Another failure: ");
+        describe_failure(text, record->report->failures[i], false);
+        shown++;
+    }
+}
+
+void report_outcome(FILE *out, const Pb__JobRecord *record, bool with_log_tails)
 {
     const Pb__Submission *submission = record->submission;
     struct buf text = { 0 };
@@ -73,12 +118,21 @@ void report_outcome(FILE *out, const Pb__JobRecord *record)
         buf_printf(&text, "%s succeeded in %.2f s: %s\n", submission->job,
                    (double)(record->ended_ms - record->submitted_ms) / 1000, submission->output);
     } else {
-        buf_printf(&text, "weft: %s %s: %s\n", submission->job,
-                   record->state == PB__JOB_STATE__KILLED ? "was killed" : "failed",
-                   record->cause ? record->cause : "the cause is unknown");
-        for (size_t i = record->report ? record->report->n_failures : 0; i-- > 0;)
-            describe_failure(&text, record->report->failures[i], record->cause);
+        buf_printf(&text, "weft: %s %s: ", submission->job,
+                   record->state == PB__JOB_STATE__KILLED ? "was killed" : "failed");
+        describe_failed_job(&text, record, with_log_tails);
     }
+    print_safely(out, &text);
+}
+
+void report_next_steps(FILE *out, const Pb__JobRecord *record, const char *flags)
+{
+    const Pb__Failure *failure = report_fatal_failure(record);
+    const char *job = record->submission->job;
+    struct buf text = { 0 };
+    if (failure->log_tail.len)
+        buf_printf(&text, "Whole log:     weft job logs %s %s%s\n", job, failure->attempt, flags);
+    buf_printf(&text, "Rerun it here: weft job replay %s %s%s\n", job, failure->attempt, flags);
     print_safely(out, &text);
 }
 

@@ -12,8 +12,12 @@
 void report_note(const char *format, ...) PRINTF_LIKE(1);
 /* Hadoop's "Counters: N" block. `counters` may be NULL. */
 void report_counters(FILE *out, const Pb__Counters *counters);
-/* How a job ended, and for a failure why. */
-void report_outcome(FILE *out, const Pb__JobRecord *record);
+/* How a job ended, and for a failure why: each cause once. */
+void report_outcome(FILE *out, const Pb__JobRecord *record, bool with_log_tails);
+/* These two are for a job whose report lists failures. */
+const Pb__Failure *report_fatal_failure(const Pb__JobRecord *record) NEVER_NULL;
+/* The commands that show the whole log and rerun the task. `flags` is added to each. */
+void report_next_steps(FILE *out, const Pb__JobRecord *record, const char *flags);
 /* On standard output. Takes over `json`. */
 void report_json(json_t *json);
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/slice.h"
 
@@ -33,6 +34,17 @@ struct id_text attempt_name(const char *job, struct attempt_id id)
     (void)snprintf(name.text, sizeof name.text, "attempt_%s_%c_%06u_%u", job + strlen(JOB_PREFIX),
                    kind_letter(id.kind), id.task, id.number);
     return name;
+}
+
+bool attempt_name_parse(const char *name, const char *job, struct attempt_id *id)
+{
+    char letter = 0, task[10] = "", number[10] = "";
+    (void)sscanf(name, "attempt_%*[0-9]_%*[0-9]_%c_%9[0-9]_%9[0-9]", &letter, task, number);
+    *id = (struct attempt_id){ PB__TASK_KIND__MAP, strtoul(task, NULL, 10),
+                               strtoul(number, NULL, 10) };
+    while (id->kind < PB__TASK_KIND__SAMPLE && kind_letter(id->kind) != letter)
+        id->kind++;
+    return strcmp(attempt_name(job, *id).text, name) == 0;
 }
 
 struct id_text task_name(const char *job, struct attempt_id id)

@@ -24,6 +24,9 @@ bool job_id_is_valid(const char *id);
 struct id_text attempt_name(const char *job, struct attempt_id id);
 struct id_text task_name(const char *job, struct attempt_id id);
 
+/* False unless `name` is an attempt of that job. */
+bool attempt_name_parse(const char *name, const char *job, struct attempt_id *id);
+
 static inline bool attempt_id_equal(struct attempt_id a, struct attempt_id b)
 {
     return a.kind == b.kind && a.task == b.task && a.number == b.number;

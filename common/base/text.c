@@ -67,6 +67,18 @@ void text_append_lines(struct buf *out, struct slice bytes, const char *indent)
     }
 }
 
+void text_append_shell_word(struct buf *out, const char *word)
+{
+    bool plain = *word;
+    for (const char *at = word; *at; at++)
+        plain &= isalnum((unsigned char)*at) || strchr("_-./:=@,+", *at);
+    buf_printf(out, "%s", plain ? word : "'");
+    for (; !plain && *word; word++)
+        buf_append(out, *word == '\'' ? slice_of("'\\''") : (struct slice){ word, 1 });
+    if (!plain)
+        buf_append_byte(out, '\'');
+}
+
 static bool within_edits(const char *a, const char *b, int edits)
 {
     for (; *a && tolower((unsigned char)*a) == tolower((unsigned char)*b); a++)

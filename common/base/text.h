@@ -14,6 +14,8 @@ char *text_trim(char *text);
 void text_append_printable(struct buf *out, struct slice bytes);
 /* The same, but keeps line breaks, and starts each line with `indent`. */
 void text_append_lines(struct buf *out, struct slice bytes, const char *indent);
+/* Appends `word`, quoted if a shell would not take it as it is. */
+void text_append_shell_word(struct buf *out, const char *word);
 /* Whether `typed` looks like a slip of the fingers for `known`. */
 bool text_is_near(const char *typed, const char *known);
 /* Reads a small text file as editors save it: without its BOM, and with LF for every line end.

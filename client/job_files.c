@@ -1,0 +1,137 @@
+#include "client/job_files.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "proto/history.pb-c.h"
+#include "storage/history.h"
+
+#define STATUS_FILE "status_1" /* a JobStatus; the number is the record's format */
+#define RECORDS_KEPT 10
+#define MOST_LOG_BYTES (16 * MIB) /* in one record */
+
+static const char *records_root(struct arena *arena)
+{
+    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
+    if (state && *state == '/')
+        return arena_printf(arena, "%s/weft/failures", state);
+    if (!home || !*home) {
+        const struct passwd *account = getpwuid(geteuid());
+        home = account ? account->pw_dir : "";
+    }
+    return arena_printf(arena, "%s/.local/state/weft/failures", home);
+}
+
+static void *call(struct session *session, const ProtobufCMessage *request,
+                  const ProtobufCMessageDescriptor *reply, struct arena *arena, struct err *err)
+{
+    if (!session->client && session_connect(session, err) < 0)
+        return NULL;
+    return session_call(session, request, reply, arena, err);
+}
+
+static int read_piece(struct session *session, const Pb__ReadHistory *request, struct buf *out,
+                      struct err *err)
+{
+    struct arena arena = { 0 };
+    int rc;
+    if (session->master) {
+        const Pb__DownloadReply *reply =
+            call(session, &request->base, &pb__download_reply__descriptor, &arena, err);
+        buf_append(out, reply ? slice_of_field(reply->data) : SLICE_EMPTY);
+        rc = reply ? 0 : -1;
+    } else {
+        rc = history_read(records_root(&arena), request->job, request->name, request->offset,
+                          RPC_CHUNK_BYTES, out, err);
+    }
+    arena_free(&arena);
+    return rc;
+}
+
+int job_files_read(struct session *session, const char *job, const char *name, struct buf *out,
+                   struct err *err)
+{
+    Pb__ReadHistory request = PB__READ_HISTORY__INIT;
+    request.job = (char *)job;
+    request.name = (char *)name;
+    for (size_t start = out->size;; request.offset = out->size - start) {
+        if (read_piece(session, &request, out, err) < 0)
+            return -1;
+        if (out->size - start == request.offset)
+            return 0;
+    }
+}
+
+Pb__JobStatus *job_files_status(struct session *session, const char *job, struct err *err)
+{
+    if (session->master) {
+        Pb__GetJob request = PB__GET_JOB__INIT;
+        request.job = (char *)job;
+        return call(session, &request.base, &pb__job_status__descriptor, &session->arena, err);
+    }
+    struct buf packed = { 0 };
+    Pb__JobStatus *status = NULL;
+    if (job_files_read(session, job, STATUS_FILE, &packed, err) == 0)
+        status =
+            message_unpack(&session->arena, &pb__job_status__descriptor, buf_slice(&packed), err);
+    else if (err->kind == ERR_NOT_FOUND || err->kind == ERR_INVALID)
+        err_format(err, ERR_NOT_FOUND,
+                   "no master is named, and %s is not among the last %d failures on a private "
+                   "cluster; give --master HOST:PORT or set WEFT_MASTER",
+                   job, RECORDS_KEPT);
+    buf_free(&packed);
+    return status;
+}
+
+char **job_files_list(struct session *session, const char *job, struct err *err)
+{
+    struct arena *arena = &session->arena;
+    if (!session->master)
+        return history_list(records_root(arena), job, arena);
+    Pb__ListHistory request = PB__LIST_HISTORY__INIT;
+    request.job = (char *)job;
+    const Pb__HistoryList *list =
+        call(session, &request.base, &pb__history_list__descriptor, arena, err);
+    if (!list)
+        return NULL;
+    char **names = arena_array(arena, char *, list->n_names + 1);
+    for (size_t i = 0; i < list->n_names; i++)
+        names[i] = list->names[i];
+    return names;
+}
+
+static bool is_listed_failure(const Pb__JobReport *report, const char *attempt)
+{
+    for (size_t i = 0; report && i < report->n_failures; i++)
+        if (strcmp(report->failures[i]->attempt, attempt) == 0)
+            return true;
+    return false;
+}
+
+int job_files_record_failure(struct session *session, const Pb__JobStatus *status, struct err *err)
+{
+    const char *root = records_root(&session->arena), *job = status->record->submission->job;
+    const Pb__JobReport *report = status->record->report;
+    char **names = job_files_list(session, job, err);
+    if (!names || dir_remove(arena_printf(&session->arena, "%s/%s", root, job), err) < 0)
+        return -1;
+    struct buf file = { 0 };
+    int rc = 0;
+    for (; rc == 0 && *names; names++, file.size = 0) {
+        bool is_log = text_starts_with(*names, "attempt_");
+        if (is_log && !is_listed_failure(report, *names))
+            continue;
+        rc = job_files_read(session, job, *names, &file, err);
+        size_t kept = is_log ? min_u64(file.size, MOST_LOG_BYTES / report->n_failures) : file.size;
+        if (rc == 0)
+            rc = history_write(root, job, *names, 0, slice_from(buf_slice(&file), file.size - kept),
+                               err);
+    }
+    message_pack(&status->base, &file);
+    if (rc == 0)
+        rc = history_write(root, job, STATUS_FILE, 0, buf_slice(&file), err);
+    buf_free(&file);
+    history_prune(root, RECORDS_KEPT);
+    return rc;
+}

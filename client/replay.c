@@ -1,0 +1,128 @@
+#include "client/replay.h"
+
+#include "base/file.h"
+#include "base/ids.h"
+#include "client/job_files.h"
+#include "client/private_cluster.h"
+#include "client/report.h"
+
+struct replay {
+    struct session *origin;
+    const Pb__JobRecord *record;
+    const char *dir; /* for the job's files, and the output that nobody wants */
+    struct session session;
+    struct job_request request;
+    Pb__Replay target;
+};
+
+static int choose_attempt(struct replay *replay, const char *name, struct err *err)
+{
+    const Pb__JobRecord *record = replay->record;
+    const char *job = record->submission->job;
+    struct attempt_id id;
+    if (record->state != PB__JOB_STATE__FAILED || !record->report || !record->report->n_failures)
+        return err_set(err, ERR_INVALID,
+                       "%s was not failed by a task, so there is nothing to replay", job);
+    if (!name)
+        id = attempt_id_of(report_fatal_failure(record)->id);
+    else if (!attempt_name_parse(name, job, &id))
+        return err_set(err, ERR_INVALID, "%s is not an attempt of %s", name, job);
+    if (id.kind != PB__TASK_KIND__SAMPLE &&
+        id.task >=
+            (id.kind == PB__TASK_KIND__MAP ? record->report->maps : record->report->reduces)->tasks)
+        return err_set(err, ERR_INVALID, "%s has no such task as %s", job, name);
+    Pb__AttemptId attempt = attempt_id_message(id);
+    replay->target.attempt = message_clone(&replay->session.arena, &attempt.base);
+    replay->target.planned_slots = record->report->planned_slots;
+    return 0;
+}
+
+static int read_kept(const struct replay *replay, const Pb__Resource *resource, struct buf *out,
+                     struct err *err)
+{
+    if (job_files_read(replay->origin, replay->record->submission->job, resource->sha256, out,
+                       err) == 0)
+        return 0;
+    if (err->kind == ERR_NOT_FOUND)
+        err_format(err, ERR_NOT_FOUND,
+                   "the job's file %s was too large or too old to keep; give it with --files",
+                   resource->name);
+    return -1;
+}
+
+static int restore_spec(struct replay *replay, struct err *err)
+{
+    struct buf packed = { 0 };
+    const Pb__JobSpec *spec =
+        read_kept(replay, replay->record->submission->spec, &packed, err) < 0
+            ? NULL
+            : message_unpack(&replay->session.arena, &pb__job_spec__descriptor, buf_slice(&packed),
+                             err);
+    buf_free(&packed);
+    if (!spec)
+        return -1;
+    struct settings *settings = &replay->session.settings;
+    for (size_t i = 0; i < spec->n_settings; i++)
+        if (settings_set(settings, spec->settings[i]->name, spec->settings[i]->value, err) < 0)
+            return -1;
+    settings_put(settings, SETTING_MAP_MAX_ATTEMPTS, "1");
+    settings_put(settings, SETTING_REDUCE_MAX_ATTEMPTS, "1");
+    settings_put(settings, SETTING_SLOW_START, "1"); /* idle reducers would end the job early */
+    Pb__JobSpec *again = &replay->request.spec;
+    *again = *spec;
+    again->n_settings = again->n_files = 0; /* submitting fills these in */
+    again->replay = &replay->target;
+    return 0;
+}
+
+static bool is_replaced(const struct replay *replay, const char *name)
+{
+    VEC_EACH (file, &replay->request.files)
+        if (strcmp(file->resource->name, name) == 0)
+            return true;
+    return false;
+}
+
+static int restore_files(struct replay *replay, const text_list *replacements, struct err *err)
+{
+    struct arena *arena = &replay->session.arena;
+    VEC_EACH (list, replacements)
+        if (job_request_ship(&replay->request, &replay->session, *list, err) < 0)
+            return -1;
+    const Pb__Submission *submission = replay->record->submission;
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < submission->n_files; i++) {
+        const Pb__Resource *resource = submission->files[i];
+        if (is_replaced(replay, resource->name))
+            continue;
+        const char *path = arena_printf(arena, "%s/file-%zu", replay->dir, i);
+        struct buf bytes = { 0 };
+        if (read_kept(replay, resource, &bytes, err) < 0 ||
+            file_create(path, 0600, buf_slice(&bytes), err) < 0 ||
+            shipment_add(&replay->request.files, path, resource->name, arena, err) < 0)
+            rc = -1;
+        buf_free(&bytes);
+    }
+    return rc;
+}
+
+int replay_attempt(struct session *origin, const Pb__JobRecord *record, const char *attempt,
+                   const text_list *files, const struct daemons *daemons, struct err *err)
+{
+    struct replay replay = { .origin = origin, .record = record, .target = PB__REPLAY__INIT };
+    int status = -1;
+    if (choose_attempt(&replay, attempt, err) == 0 && restore_spec(&replay, err) == 0 &&
+        (replay.dir = private_directory(&replay.session, err)) &&
+        restore_files(&replay, files, err) == 0) {
+        replay.request.name = record->submission->name;
+        replay.request.output = arena_printf(&replay.session.arena, "%s/output", replay.dir);
+        replay.request.style.replayed = replay.target.attempt;
+        status = job_request_run(&replay.request, &replay.session, daemons, err);
+    }
+    struct err ignored;
+    if (replay.dir)
+        (void)dir_remove(replay.dir, &ignored);
+    job_request_free(&replay.request);
+    session_free(&replay.session);
+    return status;
+}
