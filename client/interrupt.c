@@ -19,8 +19,20 @@ static struct {
     bool is_private;
 } state;
 
+/* A shell ends a loop or a script at Ctrl-C only if the command dies of that signal. */
+static void pass_on_ctrl_c(int status, void *unused)
+{
+    (void)unused;
+    if (status != 128 + SIGINT)
+        return;
+    (void)signal(SIGINT, SIG_DFL);
+    (void)pthread_sigmask(SIG_UNBLOCK, &state.signals, NULL);
+    (void)raise(SIGINT);
+}
+
 void interrupt_hold(void)
 {
+    (void)on_exit(pass_on_ctrl_c, NULL);
     sigemptyset(&state.signals);
     for (size_t i = 0; i < COUNT_OF(interrupts); i++) {
         struct sigaction current;
@@ -57,6 +69,7 @@ static void *kill_on_signal(void *unused)
         (void)fprintf(stderr,
                       "weft: cannot reach the master, so %s may go on; run `weft job kill %s`\n",
                       state.job.text, state.job.text);
+    pass_on_ctrl_c(128 + signal_number, NULL);
     _exit(128 + signal_number);
     return unused;
 }

@@ -94,6 +94,15 @@ static void watch(int lifeline, const sigset_t *signals, struct buf *staging)
     }
 }
 
+static void remove_files(const char *dir, const char *staging)
+{
+    struct err err;
+    if (staging && storage_of(staging)->discard(staging, &err) < 0)
+        (void)fprintf(stderr, "weft: %s\n", err.text);
+    if (dir_remove(dir, &err) < 0)
+        (void)fprintf(stderr, "weft: %s\n", err.text);
+}
+
 static _Noreturn void keep(const struct blueprint *blueprint, int lifeline)
 {
     (void)setsid(); /* Ctrl-C is for the client, which ends the job in good order */
@@ -115,11 +124,7 @@ static _Noreturn void keep(const struct blueprint *blueprint, int lifeline)
     struct buf staging = { 0 };
     watch(lifeline, &signals, &staging);
     process_kill_children(NULL, NULL);
-    struct err err;
-    if (staging.size && storage_of(buf_text(&staging))->discard(staging.data, &err) < 0)
-        (void)fprintf(stderr, "weft: %s\n", err.text);
-    if (dir_remove(blueprint->dir, &err) < 0)
-        (void)fprintf(stderr, "weft: %s\n", err.text);
+    remove_files(blueprint->dir, staging.size ? buf_text(&staging) : NULL);
     _exit(0);
 }
 
@@ -139,7 +144,7 @@ static int start_keeper(struct private_cluster *cluster, const struct blueprint 
     if (keeper < 0)
         (void)close(lifeline[1]);
     else
-        *cluster = (struct private_cluster){ keeper, lifeline[1] };
+        *cluster = (struct private_cluster){ keeper, lifeline[1], blueprint->dir, NULL };
     return rc;
 }
 
@@ -185,8 +190,9 @@ int private_cluster_start(struct private_cluster *cluster, struct session *sessi
     return rc < 0 ? err_wrap(err, "start a private cluster") : 0;
 }
 
-void private_cluster_will_stage(const struct private_cluster *cluster, const char *staging)
+void private_cluster_will_stage(struct private_cluster *cluster, const char *staging)
 {
+    cluster->staging = staging;
     if (cluster->keeper)
         (void)dprintf(cluster->lifeline, "%s", staging);
 }
@@ -196,7 +202,10 @@ void private_cluster_stop(struct private_cluster *cluster)
     if (!cluster->keeper)
         return;
     (void)close(cluster->lifeline);
-    while (waitpid(cluster->keeper, NULL, 0) < 0 && errno == EINTR)
+    int status = 0;
+    while (waitpid(cluster->keeper, &status, 0) < 0 && errno == EINTR)
         ;
+    if (WIFSIGNALED(status)) /* the daemons follow it by themselves */
+        remove_files(cluster->dir, cluster->staging);
     cluster->keeper = 0;
 }

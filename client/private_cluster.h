@@ -14,13 +14,14 @@
 struct private_cluster {
     pid_t keeper;
     int lifeline; /* the keeper waits for this pipe to close */
+    const char *dir, *staging;
 };
 
 /* Call before starting any thread. Points the session at the new cluster. */
 int private_cluster_start(struct private_cluster *cluster, struct session *session,
                           const struct daemons *daemons, uint32_t task_memory_mb, struct err *err);
-/* Names the staging place, before it is made. */
-void private_cluster_will_stage(const struct private_cluster *cluster, const char *staging);
+/* Names the staging place, before it is made. Borrows the name. */
+void private_cluster_will_stage(struct private_cluster *cluster, const char *staging);
 /* Returns when nothing of the cluster is left. */
 void private_cluster_stop(struct private_cluster *cluster);
 
