@@ -1,5 +1,6 @@
 import pytest
 from harness import Client, Cluster
+from jobs import Gate
 
 
 @pytest.fixture
@@ -18,3 +19,9 @@ def cluster(tmp_path_factory):
 def weft(request):
     """Runs the test on both kinds of cluster."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def gate(tmp_path_factory):
+    with Gate(tmp_path_factory.mktemp("gate")) as closed:
+        yield closed

@@ -1,0 +1,141 @@
+"""Who is let in, at each listener of a cluster."""
+
+import hashlib
+import hmac
+import http.client
+import json
+import ssl
+
+import pytest
+from harness import Cluster, free_address
+
+JOB = "job_1700000000000_0001"
+# Protobuf by hand: field 1 is the job, and field 2 the partition.
+FETCH = b"\x0a%c%s\x10\x00" % (len(JOB), JOB.encode())
+
+
+def token(cluster, role, subject="test", secret=None):
+    secret = secret or (cluster.home / "secret").read_text().strip()
+    claim = f"{role}.{subject}."
+    return claim + hmac.new(secret.encode(), claim.encode(), hashlib.sha256).hexdigest()
+
+
+def tls_context():
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
+
+
+def ask(address, path, credential=None, body=None, tls=None):
+    """Return the HTTP status and the reply."""
+    if tls:
+        connection = http.client.HTTPSConnection(address, timeout=30, context=tls)
+    else:
+        connection = http.client.HTTPConnection(address, timeout=30)
+    try:
+        headers = {"Authorization": f"Bearer {credential}"} if credential else {}
+        connection.request("GET" if body is None else "POST", path, body, headers)
+        reply = connection.getresponse()
+        return reply.status, reply.read()
+    finally:
+        connection.close()
+
+
+def call(address, method, credential, body=b""):
+    return ask(address, f"/rpc/1/{method}", credential, body, tls_context())[0]
+
+
+def false_tokens(cluster, role, subject="test"):
+    right = token(cluster, role, subject)
+    return [
+        None,
+        "nonsense",
+        right[:-1],
+        right + "0",
+        token(cluster, role, subject, secret="x" * 64),
+        token(cluster, "monitor", subject + "x").replace(
+            f"monitor.{subject}x", f"{role}.{subject}"
+        ),
+    ]
+
+
+@pytest.fixture(scope="module")
+def shuffle(cluster):
+    return cluster.json("node", "list")[0]["address"]
+
+
+def test_master(cluster):
+    assert call(cluster.address, "ListJobs", token(cluster, "operator")) == 200
+    other_roles = [token(cluster, role) for role in ("monitor", "worker", "job")]
+    for credential in false_tokens(cluster, "operator") + other_roles:
+        assert call(cluster.address, "ListJobs", credential) == 401, credential
+
+
+def test_shuffle(cluster, shuffle):
+    assert call(shuffle, "Fetch", token(cluster, "job", JOB), FETCH) == 200
+    others = [token(cluster, "job", JOB[:-1] + "2"), token(cluster, "monitor", JOB)]
+    for credential in false_tokens(cluster, "job", JOB) + others:
+        assert call(shuffle, "Fetch", credential, FETCH) == 401, credential
+
+
+def test_a_shuffle_request_cannot_name_a_path(cluster, shuffle):
+    assert call(shuffle, "Fetch", token(cluster, "job", "etc"), b"\x0a\x03etc\x10\x00") == 400
+
+
+def test_status(cluster, tmp_path):
+    job = cluster.json("run", "wordcount", __file__, tmp_path / "out")
+    monitor = cluster.run("token", "create", "me", "--role", "monitor").stdout.strip()
+    code, reply = ask(cluster.status_address, "/status", monitor)
+    status = json.loads(reply)
+    assert code == 200 and len(status["workers"]) == 3
+    assert (status["jobs"][-1]["id"], status["jobs"][-1]["state"]) == (job["id"], "SUCCEEDED")
+    for credential in [*false_tokens(cluster, "monitor"), token(cluster, "job", JOB)]:
+        assert ask(cluster.status_address, "/status", credential)[0] == 401, credential
+    assert ask(cluster.status_address, "/healthz") == (200, b"ok\n")
+
+
+def test_nothing_but_tls_1_3(cluster, shuffle):
+    older = tls_context()
+    older.maximum_version = ssl.TLSVersion.TLSv1_2
+    for address in (cluster.address, shuffle):
+        for tls in (None, older):
+            with pytest.raises((OSError, http.client.BadStatusLine)):
+                ask(address, "/rpc/1/ListJobs", token(cluster, "operator"), b"", tls)
+
+
+def test_malformed_calls_get_an_error(cluster):
+    operator = token(cluster, "operator")
+    for method, body in [("GetJob", b""), ("Submit", b"\xff" * 100), ("NoSuchCall", b"")]:
+        assert call(cluster.address, method, operator, body) == 400
+    connection = http.client.HTTPSConnection(cluster.address, timeout=30, context=tls_context())
+    connection.request("POST", "/rpc/1/Upload", headers={"Content-Length": str(2**32)})
+    assert connection.getresponse().status == 413
+    connection.close()
+    assert call(cluster.address, "ListJobs", operator) == 200
+
+
+def test_a_wrong_secret_is_refused(cluster, tmp_path):
+    cluster.run("init", tmp_path / "other")
+    (tmp_path / "in").write_text("word\n")
+    jobs = cluster.json("job", "list")
+    for command in [
+        ("job", "list"),
+        ("run", "wordcount", tmp_path / "in", tmp_path / "out"),
+        ("worker", "--scratch", tmp_path / "scratch"),
+    ]:
+        said = cluster.fail(*command, "--secret-file", tmp_path / "other/secret")
+        assert "different secret" in said and cluster.address in said and said.count("\n") == 1
+    assert len(cluster.json("job", "list")) == len(jobs) and len(cluster.json("node", "list")) == 3
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_directory_or_port_in_use_is_refused(tmp_path):
+    with Cluster(tmp_path, workers=1) as cluster:
+        master = "master", "--status", free_address(), "--state"
+        for command, cause in [
+            ((*master, tmp_path / "state", "--listen", free_address()), "another weft process"),
+            ((*master, tmp_path / "second"), "Address already in use"),
+            (("worker", "--scratch", tmp_path / "worker-0"), "another weft process"),
+        ]:
+            assert cause in cluster.fail(*command).splitlines()[-1]
+        assert not (tmp_path / "second").exists()
