@@ -15,6 +15,13 @@
 #define BYTES_PADDING 64
 #define VARINT_MAX_SIZE 10
 
+/* Compiles a function once more for wider vectors, and picks at start-up. */
+#if defined(__x86_64__) && !defined(WEFT_SANITIZED)
+#define FOR_EACH_PROCESSOR __attribute__((target_clones("avx2", "default")))
+#else
+#define FOR_EACH_PROCESSOR
+#endif
+
 static inline uint32_t load_u32(const void *from)
 {
     uint32_t value;
@@ -66,6 +73,15 @@ static inline char *copy_to_padded(char *to, const char *from, size_t size)
         memcpy(to, from, BYTES_PADDING);
     else if (size)
         memcpy(to, from, size);
+    return to + size;
+}
+
+/* The same, for bytes that are mostly either very few or always many, as values are. */
+static inline char *copy_value_to_padded(char *to, const char *from, size_t size)
+{
+    if (size > 16 || !may_overread(from, size, 16))
+        return copy_to_padded(to, from, size);
+    memcpy(to, from, 16);
     return to + size;
 }
 

@@ -55,12 +55,19 @@ static void await_spill(struct collector *collector)
         collector->sink.err = collector->spill_err;
 }
 
+static struct ring_batch take_batch(const struct collector *collector)
+{
+    struct ring_batch batch = ring_take_batch(collector->ring);
+    batch.folded = collector->fold && collector->table->count == batch.count;
+    return batch;
+}
+
 static void start_spill(struct collector *collector)
 {
     await_spill(collector);
     if (!collector->ring->filling.count || err_is_set(&collector->sink.err))
         return;
-    collector->spilling = ring_take_batch(collector->ring);
+    collector->spilling = take_batch(collector);
     collector->spill_thread = thread_start(spill_in_background, collector);
     if (collector->fold) {
         fold_table_clear(collector->table);
@@ -231,7 +238,7 @@ int collector_finish(struct collector *collector, struct counters *counters, uin
     await_spill(collector);
     if (err_forward(err, &collector->sink.err) < 0)
         return -1;
-    struct ring_batch last = ring_take_batch(collector->ring);
+    struct ring_batch last = take_batch(collector);
     if ((last.count || !spills->files.count) &&
         spills_add_batch(spills, collector->ring, last, err) < 0)
         return -1;

@@ -16,12 +16,7 @@ struct partitioning {
 };
 
 /* Hadoop's hash of bytes, running on from `hash`. A whole Text key starts from 1. */
-static inline uint32_t hadoop_hash(uint32_t hash, struct slice bytes)
-{
-    for (size_t i = 0; i < bytes.size; i++)
-        hash = 31 * hash + (uint32_t)(int8_t)bytes.data[i];
-    return hash;
-}
+uint32_t hadoop_hash(uint32_t hash, struct slice bytes);
 
 static inline uint32_t partition_of_hash(uint32_t hash, uint32_t count)
 {

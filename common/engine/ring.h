@@ -18,6 +18,7 @@ struct ring_entry {
 struct ring_batch {
     size_t first_entry, count;
     size_t charge;
+    bool folded; /* no key in it repeats, so there is nothing to combine */
 };
 
 struct ring {
@@ -61,7 +62,7 @@ static inline char *ring_record_write(char *to, struct slice key, struct slice v
     store_u32(to, (uint32_t)key.size);
     store_u32(to + 4, (uint32_t)value.size);
     to += RING_HEADER_SIZE;
-    copy_to_padded(copy_to_padded(to, key.data, key.size), value.data, value.size);
+    copy_value_to_padded(copy_to_padded(to, key.data, key.size), value.data, value.size);
     return to;
 }
 

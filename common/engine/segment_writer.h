@@ -59,7 +59,7 @@ static inline void segment_add(struct segment_writer *writer, const struct coded
         to = varint_put(varint_put(to, suffix_size), record->value.size);
         to = copy_to_padded(to, record->suffix.data, suffix_size);
     }
-    to = copy_to_padded(to, record->value.data, record->value.size);
+    to = copy_value_to_padded(to, record->value.data, record->value.size);
     writer->pending.size = (size_t)(to - writer->pending.data);
     writer->records++;
 }

@@ -7,13 +7,9 @@
 
 #define SMALL_GROUP 32
 #define MOST_DIGIT_BITS 16
-#define PREFETCH_DISTANCE 12
-
-#if defined(__x86_64__) && !defined(WEFT_SANITIZED)
-#define FOR_EACH_PROCESSOR __attribute__((target_clones("avx2", "default")))
-#else
-#define FOR_EACH_PROCESSOR
-#endif
+#define PREFETCH_DISTANCE 24
+#define TIED_LEAD 16 /* tied groups wait in line this long, while their keys are fetched */
+#define TIED_CAPACITY 64
 
 struct group {
     uint32_t start, count;
@@ -26,7 +22,9 @@ struct sorter {
     struct sort_entry *entries, *spare;
     const char *base;
     VEC(struct group) pending;
-    VEC(uint32_t) counts;
+    struct group tied[TIED_CAPACITY];
+    size_t tied_in, tied_out;
+    uint32_t *counts;
 };
 
 static bool key_goes_on(uint64_t prefix)
@@ -70,12 +68,19 @@ static void sort_small(struct sorter *sorter, struct group group)
         to[rank + before] = from[i];
         ties |= (uint64_t)((before != 0) & key_goes_on(from[i].prefix)) << rank;
     }
+    if (ties)
+        for (size_t i = 0; i < group.count; i++) {
+            const char *rest = sorter->base + to[i].key_offset + group.depth + SORT_PREFIX_SIZE;
+            __builtin_prefetch(rest);
+            __builtin_prefetch(rest + 48);
+        }
     for (; ties; ties &= ties - 1) {
         uint32_t rank = (uint32_t)__builtin_ctzll(ties);
-        __builtin_prefetch(sorter->base + to[rank].key_offset + group.depth + SORT_PREFIX_SIZE);
-        __builtin_prefetch(sorter->base + to[rank + 1].key_offset + group.depth + SORT_PREFIX_SIZE);
-        vec_push(&sorter->pending,
-                 (struct group){ group.start + rank, taken[rank], group.depth, false, true });
+        struct group tied = { group.start + rank, taken[rank], group.depth, false, true };
+        if (sorter->tied_in - sorter->tied_out < TIED_CAPACITY)
+            sorter->tied[sorter->tied_in++ % TIED_CAPACITY] = tied;
+        else
+            vec_push(&sorter->pending, tied);
     }
 }
 
@@ -86,7 +91,7 @@ static bool load_next_prefixes(const struct sorter *sorter, struct sort_entry *e
 {
     size_t depth = group->depth + SORT_PREFIX_SIZE, count = group->count;
     const char *keys = sorter->base + depth, *first = keys + entries[0].key_offset;
-    for (size_t i = 0; i < min_u64(count, PREFETCH_DISTANCE); i++)
+    for (size_t i = 0; count > SMALL_GROUP && i < PREFETCH_DISTANCE; i++)
         __builtin_prefetch(keys + entries[i].key_offset);
 
     size_t common = entries[0].key_size - depth, longest = common;
@@ -124,9 +129,10 @@ static void distribute(struct sorter *sorter, struct group group, uint64_t diffe
         (group.in_spare ? sorter->spare : sorter->entries) + group.start;
     struct sort_entry *to = (group.in_spare ? sorter->entries : sorter->spare) + group.start;
     unsigned top = 64 - (unsigned)__builtin_clzll(differing);
-    unsigned bits = min_u64(min_u64(31 - __builtin_clz(group.count), MOST_DIGIT_BITS), top);
+    unsigned bits =
+        min_u64(min_u64(max_u64(29 - __builtin_clz(group.count), 6), MOST_DIGIT_BITS), top);
     unsigned shift = top - bits;
-    uint32_t buckets = 1U << bits, mask = buckets - 1, *ends = sorter->counts.items;
+    uint32_t buckets = 1U << bits, mask = buckets - 1, *ends = sorter->counts;
 
     memset(ends, 0, buckets * sizeof *ends);
     for (size_t i = 0; i < group.count; i++)
@@ -136,7 +142,7 @@ static void distribute(struct sorter *sorter, struct group group, uint64_t diffe
     for (uint32_t bucket = 0; bucket < buckets; bucket++) {
         uint32_t count = ends[bucket];
         ends[bucket] = start;
-        if (UNLIKELY(count && start + count - chunk_start > SMALL_GROUP)) {
+        if (UNLIKELY(start + count - chunk_start > SMALL_GROUP)) {
             add_pending(sorter, group, chunk_start, start);
             chunk_start = start;
         }
@@ -176,10 +182,13 @@ void sort_entries(struct sort_entry *entries, struct sort_entry *spare, size_t c
     if (count < 2)
         return;
     struct sorter sorter = { .entries = entries, .spare = spare, .base = base };
-    sorter.counts.items = xmalloc(min_u64(count, 1U << MOST_DIGIT_BITS) * sizeof(uint32_t));
+    sorter.counts = xmalloc(clamp_u64(count, 64, 1U << MOST_DIGIT_BITS) * sizeof(uint32_t));
     sort_group(&sorter, (struct group){ .count = (uint32_t)count });
-    while (sorter.pending.count)
-        sort_group(&sorter, sorter.pending.items[--sorter.pending.count]);
+    while (sorter.pending.count || sorter.tied_in != sorter.tied_out) {
+        bool take_tied = !sorter.pending.count || sorter.tied_in - sorter.tied_out > TIED_LEAD;
+        sort_group(&sorter, take_tied ? sorter.tied[sorter.tied_out++ % TIED_CAPACITY]
+                                      : sorter.pending.items[--sorter.pending.count]);
+    }
     vec_free(&sorter.pending);
-    vec_free(&sorter.counts);
+    free(sorter.counts);
 }

@@ -70,10 +70,14 @@ int spills_add_batch(struct spills *spills, const struct ring *ring, struct ring
     struct batch_source source = { .source.read = read_batch };
     sorted_batch_init(&source.sorted, ring, batch, &spills->config.partitioning);
     struct segment file;
-    int rc = write_file(spills, &source.source, true, &file, err);
+    int rc = write_file(spills, &source.source, !batch.folded, &file, err);
     sorted_batch_free(&source.sorted);
     if (rc < 0)
         return -1;
+    if (batch.folded) {
+        spills->counters.values[COUNTER_COMBINE_INPUT_RECORDS] += (int64_t)batch.count;
+        spills->counters.values[COUNTER_COMBINE_OUTPUT_RECORDS] += (int64_t)batch.count;
+    }
     vec_push(&spills->files, file);
     spills->counters.values[COUNTER_SPILLS]++;
     return 0;

@@ -8,6 +8,7 @@
 
 #define LEAST_TASK_BYTES MIB /* less than this is not worth another task */
 #define BYTES_PER_REDUCER (256 * MIB)
+#define MAPS_IN_ONE_MERGE 256
 #define MOST_REDUCE_WAVES 8
 #define SAMPLE_RANGE_BYTES (2 * KIB)
 #define SAMPLE_BLOCK_STRIDES 8 /* reading a block costs far more than reading a short range */
@@ -63,11 +64,14 @@ static uint64_t round_up(uint64_t value, uint64_t multiple)
     return divide_up(value, multiple) * multiple;
 }
 
-/* Whole waves of maps, each small enough to spill once. */
+/* Whole waves of maps. Small ones sort in cache; they grow to keep reducers to one merge, but only
+ * while they still spill once. */
 static uint64_t even_split_size(const struct planner *planner)
 {
     uint64_t buffer = task_sort_buffer_bytes(planner->settings), total = planner->total_bytes;
-    uint64_t ideal = max_u64(planner->spec->folds ? buffer / 2 : buffer / 8, 16 * MIB);
+    uint64_t in_cache = planner->spec->folds ? 32 * MIB : 8 * MIB;
+    uint64_t one_spill = max_u64(planner->spec->folds ? buffer / 2 : buffer / 4, in_cache);
+    uint64_t ideal = clamp_u64(total / MAPS_IN_ONE_MERGE, in_cache, one_spill);
     uint64_t maps = integer(planner, SETTING_MAPS), size;
     if (maps) {
         size = divide_up(total, maps);
