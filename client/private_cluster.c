@@ -171,7 +171,7 @@ int private_cluster_start(struct private_cluster *cluster, struct session *sessi
                     .status_fd = -1 },
         .worker = { .secret = session->secret,
                     .master = session->master,
-                    .scratch_dir = dir,
+                    .scratch_dirs = (const char *[]){ dir, NULL },
                     .slots = slots ? slots : process_core_count(),
                     .memory_mb = (uint32_t)clamp_u64(memory_mb, task_memory_mb, UINT32_MAX),
                     .listen = shuffle,

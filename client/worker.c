@@ -21,13 +21,34 @@ static int open_listener(struct worker_options *worker, const char *advertise, s
     return 0;
 }
 
+static int list_scratch_dirs(struct worker_options *worker, const text_list *given,
+                             struct arena *arena, struct err *err)
+{
+    static text_list dirs;
+    VEC_EACH (list, given) {
+        char *rest = arena_strdup(arena, *list);
+        for (const char *name; (name = strtok_r(rest, ",", &rest));) {
+            const char *dir = path_absolute(name, err);
+            if (!dir)
+                return -1;
+            vec_push(&dirs, dir);
+        }
+    }
+    if (!dirs.count)
+        return err_set(err, ERR_INVALID, "give --scratch DIR, where the worker keeps map output");
+    vec_push(&dirs, (const char *)NULL);
+    worker->scratch_dirs = dirs.items;
+    return 0;
+}
+
 int command_worker(const struct invocation *invocation, struct err *err)
 {
     static struct session session;
     static struct worker_options worker = { .listen = "127.0.0.1:0" };
-    const char *scratch = NULL, *advertise = NULL;
+    static text_list scratch;
+    const char *advertise = NULL;
     const struct option options[] = {
-        { "--scratch", "DIR", "for map output; best on a local disk", .text = &scratch },
+        { "--scratch", "DIR,...", "for map output; best one on each local disk", .list = &scratch },
         { "--slots", "N", "tasks at once; default: the cores", .count = &worker.slots },
         { "--memory-mb", "N", "for all tasks; default: the machine's", .count = &worker.memory_mb },
         { "--listen", "HOST:PORT", "serves map output; default 127.0.0.1:0",
@@ -46,10 +67,8 @@ int command_worker(const struct invocation *invocation, struct err *err)
     worker.memory_mb = machine_memory_mb();
     if (session_start(&session, line, invocation->arguments, err) < 0)
         return -1;
-    if (!scratch)
-        return err_set(err, ERR_INVALID, "give --scratch DIR, where the worker keeps map output");
-    if (session_need_master(&session, err) < 0 || session_load_secret(&session, err) < 0 ||
-        !(worker.scratch_dir = path_absolute(scratch, err)))
+    if (list_scratch_dirs(&worker, &scratch, &session.arena, err) < 0 ||
+        session_need_master(&session, err) < 0 || session_load_secret(&session, err) < 0)
         return -1;
     worker.master = session.master;
     worker.secret = session.secret;

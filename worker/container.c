@@ -7,13 +7,20 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "net/address.h"
+#include "worker/scratch.h"
 
 #define MAX_SPEC_BYTES (2 * GIB)
 
-static void on_worker_gone(int signal_number)
+static pid_t worker_pid;
+
+/* The worker's death sends SIGCONT, which alone also reaches a container that has been stopped. */
+static void end_if_worker_gone(int signal_number)
 {
+    (void)signal_number;
+    if (getppid() == worker_pid)
+        return;
     process_kill_children(NULL, NULL); // NOLINT(bugprone-signal-handler): it is written to be safe
-    _exit(128 + signal_number);
+    _exit(1);
 }
 
 static int read_messages(struct container_context *context, struct buf *bytes, struct err *err)
@@ -43,13 +50,20 @@ int container_enter(struct container_context *context, struct err *err)
         return -1;
     context->job = context->launch->container->job;
     process_adopt_orphans();
-    (void)signal(SIGHUP, on_worker_gone);
-    process_follow_parent(context->launch->worker_pid, SIGHUP);
+    worker_pid = context->launch->worker_pid;
+    (void)signal(SIGCONT, end_if_worker_gone);
+    process_follow_parent(worker_pid, SIGCONT);
     for (size_t i = 0; rc == 0 && i < context->spec->n_settings; i++) {
         const Pb__Setting *setting = context->spec->settings[i];
         rc = settings_set(&context->settings, setting->name, setting->value, err);
     }
     return rc;
+}
+
+const char *container_scratch_dir(const struct container_context *context)
+{
+    const Pb__Launch *launch = context->launch;
+    return launch->scratch_dirs[scratch_choose(launch->scratch_dirs, launch->n_scratch_dirs)];
 }
 
 struct rpc_peer container_cluster_peer(const struct container_context *context, const char *address)

@@ -22,6 +22,9 @@ struct container_context {
  * process and all that it starts end when the worker does. */
 int container_enter(struct container_context *context, struct err *err);
 
+/* Where the next scratch file should go. */
+const char *container_scratch_dir(const struct container_context *context) NEVER_NULL;
+
 /* The master, or a worker's shuffle server, as this job calls it. */
 struct rpc_peer container_cluster_peer(const struct container_context *context,
                                        const char *address);

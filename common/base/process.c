@@ -1,5 +1,6 @@
 #include "base/process.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -52,44 +53,71 @@ void process_adopt_orphans(void)
     (void)prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
-/* Orphans go to the main thread, which is also where signal handlers run. */
-static size_t list_children(pid_t *children, size_t capacity, bool (*spare)(pid_t, void *),
-                            void *context)
+/* The file holds numbers, each followed by a space. */
+static void visit_listed(int thread_dir, process_visit_fn *visit, void *context)
 {
-    int fd = open("/proc/thread-self/children", O_RDONLY | O_CLOEXEC);
-    size_t count = 0;
+    int fd = openat(thread_dir, "children", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
     pid_t pid = 0;
     char text[4096];
-    for (ssize_t size; fd >= 0 && (size = read(fd, text, sizeof text)) > 0;) {
+    for (ssize_t size; (size = read(fd, text, sizeof text)) > 0;) {
         for (ssize_t i = 0; i < size; i++) {
-            if (text[i] != ' ') {
-                pid = 10 * pid + (text[i] - '0');
-                continue;
-            }
-            if (count < capacity && !(spare && spare(pid, context)))
-                children[count++] = pid;
-            pid = 0;
+            if (text[i] == ' ')
+                visit(pid, context);
+            pid = text[i] == ' ' ? 0 : 10 * pid + (text[i] - '0');
         }
     }
-    if (fd >= 0)
-        (void)close(fd);
-    return count;
+    (void)close(fd);
+}
+
+/* Each thread has its own list. opendir() would allocate, which a signal handler must not. */
+void process_each_child(const char *threads_path, process_visit_fn *visit, void *context)
+{
+    int threads = open(threads_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (threads < 0)
+        return;
+    struct dirent64 entries[8];
+    for (ssize_t size; (size = getdents64(threads, entries, sizeof entries)) > 0;) {
+        const struct dirent64 *entry;
+        for (ssize_t at = 0; at < size; at += entry->d_reclen) {
+            entry = (const struct dirent64 *)((const char *)entries + at);
+            int thread =
+                entry->d_name[0] == '.' ? -1 : openat(threads, entry->d_name, O_PATH | O_CLOEXEC);
+            if (thread >= 0) {
+                visit_listed(thread, visit, context);
+                (void)close(thread);
+            }
+        }
+    }
+    (void)close(threads);
+}
+
+struct killing {
+    bool (*spare)(pid_t child, void *context);
+    void *context;
+    pid_t killed[256];
+    size_t count;
+};
+
+static void kill_child(pid_t child, void *context)
+{
+    struct killing *killing = context;
+    if (killing->count < COUNT_OF(killing->killed) &&
+        !(killing->spare && killing->spare(child, killing->context)) && kill(child, SIGKILL) == 0)
+        killing->killed[killing->count++] = child;
 }
 
 void process_kill_children(bool (*spare)(pid_t child, void *context), void *context)
 {
-    pid_t children[256];
-    for (size_t count; (count = list_children(children, COUNT_OF(children), spare, context));) {
-        size_t killed = 0;
-        for (size_t i = 0; i < count; i++)
-            if (kill(children[i], SIGKILL) == 0)
-                children[killed++] = children[i];
-        for (size_t i = 0; i < killed; i++)
-            while (waitpid(children[i], NULL, 0) < 0 && errno == EINTR)
+    struct killing killing = { .spare = spare, .context = context };
+    do {
+        killing.count = 0;
+        process_each_child("/proc/self/task", kill_child, &killing);
+        for (size_t i = 0; i < killing.count; i++)
+            while (waitpid(killing.killed[i], NULL, 0) < 0 && errno == EINTR)
                 ;
-        if (!killed) /* they belong to another user now */
-            break;
-    }
+    } while (killing.count);
 }
 
 void process_follow_parent(pid_t parent, int signal_number)

@@ -21,6 +21,10 @@ pid_t process_spawn(const struct spawn_request *request, struct err *err);
 /* Like "exited with status 3" or "was killed by signal 9 (Killed)". */
 void process_describe_exit(int wait_status, struct buf *out);
 
+typedef void process_visit_fn(pid_t pid, void *context);
+/* Visits the children of the process whose threads are listed in `threads_path`, /proc/PID/task. */
+void process_each_child(const char *threads_path, process_visit_fn *visit, void *context);
+
 /* From now on, descendants whose parents die become children of this process. */
 void process_adopt_orphans(void);
 /* Kills and reaps children, then the orphans that leaves, until only those remain for which

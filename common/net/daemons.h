@@ -16,7 +16,7 @@ struct master_options {
 struct worker_options {
     struct secret secret;
     const char *master;
-    const char *scratch_dir; /* absolute */
+    const char *const *scratch_dirs; /* absolute; ended by NULL */
     uint32_t slots, memory_mb;
     int listen_fd;
     const char *listen;  /* the address of that socket */

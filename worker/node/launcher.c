@@ -45,6 +45,8 @@ static int write_launch(struct worker *worker, struct local_container *container
         (ProtobufCBinaryData){ sizeof worker->master.key, worker->master.key.bytes };
     launch.token = token.text;
     launch.job_dir = (char *)container->job->dir;
+    launch.scratch_dirs = container->job->dirs;
+    launch.n_scratch_dirs = worker->disks.count;
     launch.spec_path = (char *)container->job->spec_path;
     launch.listen =
         address_is_unix(options->listen)
@@ -81,7 +83,7 @@ static char **container_environment(struct arena *arena)
 
 static pid_t spawn(struct local_container *container, int launch_fd, struct err *err)
 {
-    const char *log_path = container_file(container, "log");
+    const char *log_path = container->log_path = container_file(container, "log");
     int log_fd = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (log_fd < 0)
         return err_sys(err, errno, "create %s", log_path);
@@ -127,15 +129,23 @@ static bool is_container(pid_t pid, void *worker)
     return container_of_pid(worker, pid) != NULL;
 }
 
-static void record_exit(struct local_container *container, int wait_status)
+/* Freeing a large file's blocks takes too long for the loop. */
+static void remove_log(void *path)
+{
+    (void)unlink(path);
+}
+
+static void record_exit(struct worker *worker, struct local_container *container, int wait_status)
 {
     struct buf cause = { 0 }, log = { 0 };
-    buf_printf(&cause, "its process ");
-    process_describe_exit(wait_status, &cause);
-    file_read_tail(container_file(container, "log"), LOG_TAIL_BYTES, &log);
+    buf_printf(&cause, "%s", container->killed_for ? container->killed_for : "its process ");
+    if (!container->killed_for)
+        process_describe_exit(wait_status, &cause);
+    file_read_tail(container->log_path, LOG_TAIL_BYTES, &log);
     if (container->ordered && wait_status != 0)
         log_warn("%s: a container ended: %s", container->order->job, buf_text(&cause));
     container_fail(container, buf_text(&cause));
+    loop_offload(worker->loop, remove_log, free, xstrdup(container->log_path));
     container->exit->has_log_tail = true;
     container->exit->log_tail =
         field_of_slice((struct slice){ arena_copy(&container->arena, buf_slice(&log)), log.size });
@@ -149,7 +159,7 @@ void containers_reap(struct worker *worker)
     for (pid_t pid; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;) {
         struct local_container *container = container_of_pid(worker, pid);
         if (container)
-            record_exit(container, wait_status);
+            record_exit(worker, container, wait_status);
     }
     /* A living container adopts its own orphans, so any other child is from a dead one. */
     process_kill_children(is_container, worker);

@@ -3,10 +3,32 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/fault_point.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "worker/container.h"
 #include "worker/node/node.h"
+#include "worker/scratch.h"
+
+#define RETRY_PAUSE_MS 50
+
+/* A master that is restarting still has the file. One whose job has ended says so. */
+static const Pb__DownloadReply *download_piece(struct rpc_client *master,
+                                               const Pb__Download *request, struct arena *arena,
+                                               struct err *err)
+{
+    fault_point("before-download");
+    for (bool complained = false;; complained = true) {
+        const Pb__DownloadReply *reply =
+            rpc_call(master, &request->base, &pb__download_reply__descriptor, arena, err);
+        if (reply || err->kind != ERR_NETWORK)
+            return reply;
+        if (!complained)
+            log_warn("%s: waiting for the master, to fetch a file: %s", request->job, err->text);
+        sleep_ms(RETRY_PAUSE_MS);
+    }
+}
 
 static int download(struct rpc_client *master, char *job, const Pb__Resource *resource, int fd,
                     struct err *err)
@@ -19,8 +41,7 @@ static int download(struct rpc_client *master, char *job, const Pb__Resource *re
     for (size_t size = 1; rc == 0 && size && request.offset < resource->size;
          request.offset += size) {
         struct arena arena = { 0 };
-        const Pb__DownloadReply *reply =
-            rpc_call(master, &request.base, &pb__download_reply__descriptor, &arena, err);
+        const Pb__DownloadReply *reply = download_piece(master, &request, &arena, err);
         struct slice piece = reply ? slice_of_field(reply->data) : SLICE_EMPTY;
         if (!reply)
             rc = -1;
@@ -62,8 +83,10 @@ static int fetch_side_file(struct rpc_client *master, const struct local_job *jo
     return rc;
 }
 
-int job_fetch_files(const struct local_job *job, struct err *err)
+int job_fetch_files(struct local_job *job, struct err *err)
 {
+    job->dir = job->dirs[scratch_choose(job->dirs, job->worker->disks.count)];
+    job->spec_path = arena_printf(&job->arena, "%s/spec", job->dir);
     const Pb__Submission *submission = job->submission;
     struct rpc_client *master = rpc_client_new(&job->worker->master);
     char *files_dir = xasprintf("%s/" JOB_FILES_DIR, job->dir);

@@ -6,13 +6,15 @@
 #include "net/daemons.h"
 #include "net/state_link.h"
 #include "proto/master.pb-c.h"
+#include "worker/node/disks.h"
 
 /* A job with a directory on this worker. */
 struct local_job {
     struct worker *worker;
     struct arena arena;
     const Pb__Submission *submission;
-    const char *dir, *spec_path;
+    char **dirs;                 /* one on each disk */
+    const char *dir, *spec_path; /* the one with its staged files and logs; set by the fetch */
     enum {
         JOB_FETCHING,
         JOB_READY,
@@ -30,6 +32,9 @@ struct local_container {
     pid_t pid;               /* 0 until it starts */
     Pb__ContainerExit *exit; /* once it has ended */
     bool ordered;            /* the latest orders list it */
+    const char *log_path;
+    uint64_t excess_bytes;  /* its memory at the last look, if that was over the limit */
+    const char *killed_for; /* the limit that it broke, in words */
 };
 
 struct worker {
@@ -39,7 +44,7 @@ struct worker {
     struct token token;
     struct rpc_peer master;
     struct state_link *link;
-    char *jobs_dir;
+    struct disks disks;
     uint64_t sequence, seen_version;
     bool in_touch, complained;
     struct err fatal;
@@ -58,9 +63,13 @@ void container_fail(struct local_container *container, const char *cause);
 /* Collects containers that have exited, and kills what they left running. */
 void containers_reap(struct worker *worker);
 
-/* localizer.c: blocks, and touches only the job's constant fields. */
-int job_fetch_files(const struct local_job *job, struct err *err);
+/* limits.c: holds running containers to their memory, and caps their logs. */
+void limits_watch(struct worker *worker);
+
+/* localizer.c: blocks, for as long as the master is away. Of the job it changes only `dir`,
+ * `spec_path` and the arena. */
+int job_fetch_files(struct local_job *job, struct err *err);
 
 /* shuffle_server.c: serves map output from a thread of its own, so that no disk or reducer can
  * delay a heartbeat. */
-int shuffle_server_start(const struct worker *worker, struct err *err);
+int shuffle_server_start(struct worker *worker, struct err *err);

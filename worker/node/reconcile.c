@@ -8,7 +8,8 @@
 static void fetch_files(void *context)
 {
     struct local_job *job = context;
-    (void)job_fetch_files(job, &job->err);
+    if (job_fetch_files(job, &job->err) == 0)
+        job->err.kind = ERR_NONE; /* it may hold an error that passed */
 }
 
 static void on_files_fetched(void *context)
@@ -22,8 +23,9 @@ static void remove_files(void *context)
 {
     const struct local_job *job = context;
     struct err err;
-    if (dir_remove(job->dir, &err) < 0)
-        log_warn("%s", err.text);
+    for (size_t i = 0; i < job->worker->disks.count; i++)
+        if (dir_remove(job->dirs[i], &err) < 0)
+            log_warn("%s", err.text);
 }
 
 static void on_files_removed(void *context)
@@ -32,7 +34,6 @@ static void on_files_removed(void *context)
     struct worker *worker = job->worker;
     if (!job->finished) { /* they were unusable, and a new container wants them */
         job->state = JOB_FETCHING;
-        job->err.kind = ERR_NONE;
         loop_offload(worker->loop, fetch_files, on_files_fetched, job);
         return;
     }
@@ -63,8 +64,7 @@ static void add_job(struct worker *worker, const Pb__Submission *submission)
     struct local_job *job = xcalloc(1, sizeof *job);
     job->worker = worker;
     job->submission = message_clone(&job->arena, &submission->base);
-    job->dir = arena_printf(&job->arena, "%s/%s", worker->jobs_dir, submission->job);
-    job->spec_path = arena_printf(&job->arena, "%s/spec", job->dir);
+    job->dirs = disks_job_dirs(&worker->disks, submission->job, &job->arena);
     vec_push(&worker->jobs, job);
     loop_offload(worker->loop, fetch_files, on_files_fetched, job);
 }

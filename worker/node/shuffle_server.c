@@ -1,4 +1,5 @@
 /* Serves one partition of several maps' output in one reply. Requests carry ids, never paths. */
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include "net/rpc_server.h"
 #include "proto/task.pb-c.h"
 #include "worker/node/node.h"
+#include "worker/scratch.h"
 
 #define PIECE_BYTES (256 * KIB)
 
@@ -66,10 +68,10 @@ static bool fill(struct rpc_stream *stream, struct evbuffer *out)
     return true;
 }
 
-static struct served_map look_up(const char *job_dir, const Pb__Fetch *request, size_t i,
-                                 struct arena *arena)
+static struct served_map look_up(char *const *job_dirs, size_t dir_count, const Pb__Fetch *request,
+                                 size_t i, struct arena *arena)
 {
-    char *path = map_output_path(job_dir, attempt_id_of(request->maps[i]));
+    char *path = scratch_find_map_output(job_dirs, dir_count, attempt_id_of(request->maps[i]));
     struct served_map map = { .path = arena_strdup(arena, path) };
     free(path);
     char *entry = map.head + FETCH_STATUS_SIZE;
@@ -78,7 +80,9 @@ static struct served_map look_up(const char *job_dir, const Pb__Fetch *request, 
     struct err err;
     if (map_output_read_entry(map.path, request->partition, entry, &err) < 0 ||
         index_entry_parse(entry, seed, request->partition, &segment, &err) < 0) {
-        store_u32(map.head, err.kind);
+        /* Being busy is no reason to run the map again. */
+        bool busy = err.sys_errno == EMFILE || err.sys_errno == ENFILE;
+        store_u32(map.head, busy ? ERR_NETWORK : err.kind);
     } else {
         map.offset = segment.offset;
         map.left = segment.size;
@@ -94,11 +98,12 @@ static void on_fetch(struct rpc_call *call)
         rpc_finish(call, err_set(&err, ERR_INVALID, "malformed fetch"), &err);
         return;
     }
-    const char *job_dir = arena_printf(&call->arena, "%s/%s", (char *)call->owner, request->job);
+    const struct disks *disks = call->owner;
+    char **job_dirs = disks_job_dirs(disks, request->job, &call->arena);
     struct served_map *maps = arena_array(&call->arena, struct served_map, request->n_maps);
     uint64_t size = 0;
     for (size_t i = 0; i < request->n_maps; i++) {
-        maps[i] = look_up(job_dir, request, i, &call->arena);
+        maps[i] = look_up(job_dirs, disks->count, request, i, &call->arena);
         size += sizeof maps[i].head + maps[i].left;
     }
     struct transfer *transfer = arena_array(&call->arena, struct transfer, 1);
@@ -112,7 +117,7 @@ static void *run_loop(void *loop)
     return NULL;
 }
 
-int shuffle_server_start(const struct worker *worker, struct err *err)
+int shuffle_server_start(struct worker *worker, struct err *err)
 {
     static const struct rpc_method methods[] = {
         { &pb__fetch__descriptor, ROLE_JOB, on_fetch, NULL },
@@ -120,7 +125,7 @@ int shuffle_server_start(const struct worker *worker, struct err *err)
     struct rpc_service service = {
         .methods = methods,
         .method_count = COUNT_OF(methods),
-        .owner = worker->jobs_dir,
+        .owner = &worker->disks,
         .secret = &worker->options->secret,
     };
     struct event_base *loop = loop_new();

@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/log.h"
 #include "base/process.h"
 #include "net/address.h"
@@ -84,14 +83,12 @@ int worker_run(const struct worker_options *options, struct err *err)
         .loop = loop_new(),
         .info = describe_node(options),
         .token = token_make(&options->secret, ROLE_WORKER, "node"),
-        .jobs_dir = xasprintf("%s/weft-jobs", options->scratch_dir),
     };
     worker.master = rpc_peer_of(options->master, worker.token.text, options->secret.text);
     process_raise_file_limit();
     process_adopt_orphans();
-    if (dir_create(options->scratch_dir, 0700, err) < 0 ||
-        dir_lock(options->scratch_dir, err) < 0 || dir_remove(worker.jobs_dir, err) < 0 ||
-        dir_create(worker.jobs_dir, 0700, err) < 0 || shuffle_server_start(&worker, err) < 0)
+    if (disks_open(&worker.disks, options->scratch_dirs, err) < 0 ||
+        shuffle_server_start(&worker, err) < 0)
         return -1;
 
     loop_on_signal(worker.loop, SIGCHLD, on_child_exit, &worker);
@@ -100,8 +97,9 @@ int worker_run(const struct worker_options *options, struct err *err)
     struct state_link_owner owner = { &worker, &pb__node_orders__descriptor, describe, on_orders,
                                       on_no_orders };
     worker.link = state_link_start(worker.loop, &worker.master, &owner);
+    limits_watch(&worker);
     (void)event_base_dispatch(worker.loop);
 
     process_kill_children(NULL, NULL);
-    return dir_remove(worker.jobs_dir, err) < 0 ? -1 : err_forward(err, &worker.fatal);
+    return disks_clear(&worker.disks, err) < 0 ? -1 : err_forward(err, &worker.fatal);
 }

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/fault_point.h"
 #include "base/file.h"
 #include "engine/map_output.h"
 #include "engine/segment_reader.h"
+#include "worker/scratch.h"
 #include "worker/task/shuffle_state.h"
 
 #define PIECE_BYTES (256 * KIB)
@@ -82,10 +84,15 @@ static int copy_to_disk(struct copy *copy, struct err *err)
         size = min_u64(left, PIECE_BYTES);
         rc = rpc_read(copy->remote, piece, size, err);
         segment_writer_append(&file, (struct slice){ piece, size });
+        task_show_activity(copy->shuffle->task);
     }
     free(piece);
     copy->own_fault = segment_writer_close(&file, rc == 0, err) < 0;
-    return rc < 0 || copy->own_fault ? -1 : segment_verify(segment, err);
+    if (rc < 0 || copy->own_fault)
+        return -1;
+    rc = segment_verify(segment, err);
+    copy->own_fault = rc < 0 && err->kind != ERR_CORRUPT; /* the copy could not be read back */
+    return rc;
 }
 
 static int copy_remote(struct copy *copy, uint32_t seed, struct err *err)
@@ -93,6 +100,8 @@ static int copy_remote(struct copy *copy, uint32_t seed, struct err *err)
     char head[FETCH_HEAD_SIZE];
     if (rpc_read(copy->remote, head, sizeof head, err) < 0)
         return -1;
+    if (load_u32(head) == ERR_NETWORK)
+        return err_set(err, ERR_NETWORK, "it has too many files open");
     if (load_u32(head) != ERR_NONE)
         return err_set(err, ERR_CORRUPT, "its file is %s",
                        load_u32(head) == ERR_NOT_FOUND ? "gone" : "damaged or unreadable");
@@ -101,13 +110,16 @@ static int copy_remote(struct copy *copy, uint32_t seed, struct err *err)
         return -1;
     if (!copy->segment.size)
         return 0;
+    fault_point("during-copy");
     return place(copy) == PLACE_MEMORY ? copy_to_memory(copy, err) : copy_to_disk(copy, err);
 }
 
 static int copy_local(struct copy *copy, uint32_t seed, struct err *err)
 {
     const struct task *task = copy->shuffle->task;
-    char *path = map_output_path(task->context->launch->job_dir, attempt_id_of(copy->map));
+    const Pb__Launch *launch = task->context->launch;
+    char *path = scratch_find_map_output(launch->scratch_dirs, launch->n_scratch_dirs,
+                                         attempt_id_of(copy->map));
     int rc = map_output_find(path, seed, task->id.task, &copy->segment, err);
     copy->segment.path = path;
     copy->outcome = COUNTER_READ_IN_PLACE;

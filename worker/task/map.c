@@ -53,7 +53,7 @@ static int map_to_reducers(struct task *task, struct program *program, struct er
     };
     if (task_codec(task, &config.spill.codec, err) < 0)
         return -1;
-    char *path = map_output_path(task->context->launch->job_dir, task->id);
+    char *path = map_output_path(container_scratch_dir(task->context), task->id);
     config.spill.path = path;
     struct collector *collector = collector_open(&config, task->collector_memory);
     int rc = map_into(task, program, collector_sink(collector), err);

@@ -51,7 +51,7 @@ void shuffle_unlock(struct shuffle *shuffle)
 char *shuffle_new_path(struct shuffle *shuffle)
 {
     const struct task *task = shuffle->task;
-    return xasprintf("%s/%s.%u", task->context->launch->job_dir, task->name.text,
+    return xasprintf("%s/%s.%u", container_scratch_dir(task->context), task->name.text,
                      atomic_fetch_add(&shuffle->files_made, 1));
 }
 
