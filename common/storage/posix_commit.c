@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -64,6 +65,32 @@ int posix_check_staging(const char *staging, struct err *err)
                    staging);
 }
 
+static int copy_bytes(int from, int to)
+{
+    ssize_t moved;
+    while ((moved = sendfile(to, from, NULL, GIB)) > 0 || (moved < 0 && errno == EINTR))
+        ;
+    return moved < 0 ? -1 : fsync(to);
+}
+
+/* Some file systems have no hard links. Moving the file instead would let an AppMaster that has
+ * been replaced take it from its successor. Returns -1 with errno set. */
+static int link_or_copy(const char *from_path, const char *to_path)
+{
+    if (link(from_path, to_path) == 0)
+        return 0;
+    int from = open(from_path, O_RDONLY | O_CLOEXEC);
+    if (from < 0)
+        return -1;
+    int to = open(to_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int cause = to < 0 || copy_bytes(from, to) < 0 ? errno : 0;
+    if (to >= 0 && close(to) < 0 && !cause)
+        cause = errno;
+    (void)close(from);
+    errno = cause;
+    return cause ? -1 : 0;
+}
+
 static int link_attempt(const char *staging, const char *attempt, const char *gathered,
                         struct err *err)
 {
@@ -74,8 +101,7 @@ static int link_attempt(const char *staging, const char *attempt, const char *ga
     for (; rc == 0 && *names; names++) {
         const char *from = arena_printf(&arena, "%s/%s", directory, *names);
         const char *to = arena_printf(&arena, "%s/%s", gathered, *names);
-        /* Some file systems have no hard links. */
-        if (link(from, to) < 0 && (errno == EEXIST || rename(from, to) < 0))
+        if (link_or_copy(from, to) < 0)
             rc = err_sys(err, errno, "gather %s", from);
     }
     arena_free(&arena);
