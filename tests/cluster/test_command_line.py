@@ -19,7 +19,9 @@ def obey_file_modes():
 
 
 def snapshot(directory):
-    return {path: path.lstat().st_mtime_ns for path in [directory, *directory.rglob("*")]}
+    """TMPDIR counts only for its contents, as ThreadSanitizer makes a file there for a moment."""
+    paths = [directory, *directory.rglob("*")]
+    return {path: path.lstat().st_mtime_ns for path in paths if path.name != "tmp"}
 
 
 @pytest.fixture

@@ -159,11 +159,15 @@ def test_output_made_meanwhile_is_not_replaced(cluster, gate, tmp_path):
     assert names_in(tmp_path) == ["orders", "out"] and names_in(tmp_path / "out") == []
 
 
+def undo_nohup():
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
 def start_held_job(weft, gate, directory):
     """Return the client, in its own process group as under a shell, once output has begun."""
     orders = write_orders(directory, "say hello", gate.order)
     args = "run", OBEY, "-Dmapreduce.job.reduces=0", orders, directory / "out"
-    client = weft.start(*args, start_new_session=True)
+    client = weft.start(*args, start_new_session=True, preexec_fn=undo_nohup)
     gate.await_maps(1)
     return client
 
