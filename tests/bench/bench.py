@@ -4,8 +4,10 @@ import signal
 import sys
 
 import options
+import recovery
 import report
 import runner
+from errors import Missing
 from results import Comparison
 from workloads import WORKLOADS
 
@@ -18,9 +20,19 @@ def main() -> int:
         if workload.name in chosen.only:
             comparisons.append(runner.compare(workload, chosen))
             print(f"\n{report.table(comparisons[-1])}", flush=True)
+    outcomes: list[recovery.Outcome] = []
+    if recovery.NAME in chosen.only:
+        print(f"\n{report.recovery_heading()}", flush=True)
+        try:
+            for outcome in recovery.measure(chosen.weft, chosen.runs):
+                outcomes.append(outcome)
+                print(report.recovery_row(outcome), flush=True)
+        except Missing as missing:
+            print(f"  skipped: {missing}")
     if chosen.json:
-        chosen.json.write_text(report.as_json(comparisons, chosen) + "\n")
-    return 0 if all(comparison.ok for comparison in comparisons) else 1
+        chosen.json.write_text(report.as_json(comparisons, outcomes, chosen) + "\n")
+    agree = all(comparison.ok for comparison in comparisons)
+    return 0 if agree and not any(outcome.failed for outcome in outcomes) else 1
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
 """A real weft cluster on loopback, for as long as one contender is measured."""
 
 import json
+import signal
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from errors import Failed
@@ -15,36 +15,62 @@ _READY_SECONDS = 30
 _FLAGS = '--master "$WEFT_MASTER" --secret-file "$WEFT_SECRET_FILE"'
 
 
-@dataclass
 class Cluster:
-    env: Environment  # sends weft's commands to this cluster
-    usages: list[Usage] = field(default_factory=list)  # one per daemon, once it has stopped
+    def __init__(self, env: Environment, directory: Path, stack: ExitStack) -> None:
+        listen, self._status = _free_addresses(2)
+        secret = directory / "conf/secret"
+        # Sends weft's commands to this cluster.
+        self.env = {**env, "WEFT_MASTER": listen, "WEFT_SECRET_FILE": str(secret)}
+        self.usages: list[Usage] = []  # one per daemon, once it has stopped
+        self.workers: list[Process] = []
+        self._directory, self._stack = directory, stack
+        self.master = self._start_master()
+
+    def add_worker(self, slots: int, env: Environment) -> None:
+        name = f"worker-{len(self.workers)}"
+        arguments = f'worker --scratch "$PWD/{name}" --slots {slots} {_FLAGS}'
+        self.workers.append(self._start(name, arguments, env))
+
+    def restart_master(self) -> None:
+        self.master.signal_tree(signal.SIGKILL)
+        self.master.ends_within(_READY_SECONDS)
+        self.master = self._start_master()
+
+    def _start_master(self) -> Process:
+        arguments = (
+            f'master --state "$PWD/state" --listen "$WEFT_MASTER" --status {self._status}'
+            ' --secret-file "$WEFT_SECRET_FILE"'
+        )
+        return self._start("master", arguments, {})
+
+    def _start(self, name: str, arguments: str, env: Environment) -> Process:
+        log = self._directory / f"{name}.log"
+        daemon = Process(f'exec "$WEFT" {arguments}', {**self.env, **env}, log)
+        self._stack.callback(lambda: self.usages.append(daemon.stop()))
+        return daemon
 
 
 @contextmanager
-def running(workers: int, slots: int, env: Environment, directory: Path) -> Iterator[Cluster]:
-    listen, status = _free_addresses(2)
-    secret = directory / "conf/secret"
+def running(
+    workers: Sequence[Environment], slots: int, env: Environment, directory: Path
+) -> Iterator[Cluster]:
+    """`workers` has what to add to each one's environment."""
     Process('"$WEFT" init conf', env, directory / "init.log").wait(_READY_SECONDS)
-    cluster = Cluster({**env, "WEFT_MASTER": listen, "WEFT_SECRET_FILE": str(secret)})
-    daemons: list[Process] = []
     with ExitStack() as stack:
-
-        def start(name: str, arguments: str) -> None:
-            daemon = Process(f'exec "$WEFT" {arguments}', cluster.env, directory / f"{name}.log")
-            stack.callback(lambda: cluster.usages.append(daemon.stop()))
-            daemons.append(daemon)
-
-        start(
-            "master",
-            f'master --state "$PWD/state" --listen {listen} --status {status}'
-            ' --secret-file "$WEFT_SECRET_FILE"',
-        )
-        _await_workers(0, daemons, cluster.env, directory)
-        for name in (f"worker-{number}" for number in range(workers)):
-            start(name, f'worker --scratch "$PWD/{name}" --slots {slots} {_FLAGS}')
-        _await_workers(workers, daemons, cluster.env, directory)
+        cluster = Cluster(env, directory, stack)
+        _await_workers(0, [cluster.master], cluster.env, directory)
+        for worker_env in workers:
+            cluster.add_worker(slots, worker_env)
+        _await_workers(len(workers), [cluster.master, *cluster.workers], cluster.env, directory)
         yield cluster
+
+
+def has_app_master(worker: Process) -> bool:
+    for pid in worker.tree():
+        with suppress(OSError):  # it has ended
+            if Path(f"/proc/{pid}/cmdline").read_bytes().startswith(b"weft\0appmaster"):
+                return True
+    return False
 
 
 def _free_addresses(count: int) -> list[str]:

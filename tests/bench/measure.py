@@ -33,6 +33,21 @@ class Usage:
     peak_bytes: int  # resident, of the largest single process
 
 
+def weft_environment(weft: Path) -> Environment:
+    # The caller's WEFT_MASTER or WEFT_CONF would send the job to some other cluster.
+    inherited = {name: os.environ[name] for name in os.environ if not name.startswith("WEFT_")}
+    return {**inherited, "LC_ALL": "C", "WEFT": str(weft.resolve())}
+
+
+def _tree(pid: int) -> list[int]:
+    pids = [pid]
+    with suppress(OSError):  # it has ended
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            for child in children.read_text().split():
+                pids += _tree(int(child))
+    return pids
+
+
 class Process:
     """A running bash command, with its output in `log`. End it with wait() or stop()."""
 
@@ -78,8 +93,19 @@ class Process:
             raise self.failure(f"exit status {status}")
         return usage
 
+    def tree(self) -> list[int]:
+        """Its pid, then those of its descendants."""
+        return _tree(self._pid)
+
+    def signal_tree(self, number: signal.Signals) -> None:
+        """As if it had happened to the whole host."""
+        for pid in self.tree():
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
     def stop(self) -> Usage:
         self._signal(signal.SIGTERM)
+        self._signal(signal.SIGCONT)
         if not self.ends_within(_STOP_SECONDS):
             self._signal(signal.SIGKILL)
         return self._reap()[1]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import recovery
 from contenders import CONTENDERS
 from datasets import UNITS
 from workloads import WORKLOADS
@@ -50,7 +51,7 @@ def parse() -> Options:
         add(flag, type=_subset_of(names), default=names, metavar="A,B", help=text)
 
     add("--size", type=_size, default="1GB", help="of each input (default: %(default)s)")
-    add_subset("--only", "workloads", [workload.name for workload in WORKLOADS])
+    add_subset("--only", "workloads", [*(workload.name for workload in WORKLOADS), recovery.NAME])
     add_subset("--peers", "peers ('' for none)", [c.name for c in CONTENDERS if not c.runs_weft])
     add("--runs", type=_count, default=3, metavar="N", help="timed runs (default: %(default)s)")
     add("--weft", type=Path, default="build/weft", metavar="PATH", help="default: %(default)s")

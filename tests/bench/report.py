@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
+import recovery
 from datasets import size_label
 from goals import Verdict
 from options import CORES, Options
@@ -34,16 +35,41 @@ def table(comparison: Comparison) -> str:
     return "\n".join(lines)
 
 
-def as_json(comparisons: Sequence[Comparison], options: Options) -> str:
-    workloads = [_comparison_json(comparison) for comparison in comparisons]
-    return json.dumps({"size": options.size, "cores": CORES, "workloads": workloads}, indent=2)
+def recovery_heading() -> str:
+    return (
+        f"{recovery.NAME}: {recovery.MAPS} maps that sleep {recovery.MAP_SECONDS} s, on workers of"
+        f" one slot; faults strike at {recovery.STRIKE_SECONDS:g} s"
+    )
+
+
+def recovery_row(outcome: recovery.Outcome) -> str:
+    if outcome.failed:
+        return _reason_row(outcome.name, f"FAILED: {outcome.failed}")
+    goal = f"   {outcome.goal}: {_verdict_text(outcome.verdict)}" if outcome.goal else ""
+    return f"  {outcome.name:<32}{outcome.seconds:>8.2f} s{goal}"
+
+
+def as_json(
+    comparisons: Sequence[Comparison], outcomes: Sequence[recovery.Outcome], options: Options
+) -> str:
+    results = {
+        "size": options.size,
+        "cores": CORES,
+        "workloads": [_comparison_json(comparison) for comparison in comparisons],
+        recovery.NAME: [asdict(outcome) for outcome in outcomes],
+    }
+    return json.dumps(results, indent=2)
+
+
+def _reason_row(label: str, reason: str) -> str:
+    return f"  {label:<32}{textwrap.indent(reason, ' ' * 6).lstrip()}"
 
 
 def _row(comparison: Comparison, result: Result) -> str:
     usage = result.usage
     if not usage:
         reason = f"FAILED: {result.failed}" if result.failed else f"skipped: {result.skipped}"
-        return f"  {result.label:<32}{textwrap.indent(reason, ' ' * 6).lstrip()}"
+        return _reason_row(result.label, reason)
     ratio = comparison.ratio(result)
     return _ROW.format(
         result.label,

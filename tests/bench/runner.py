@@ -13,7 +13,7 @@ import cluster
 import tools
 from contenders import CONTENDERS
 from errors import Failed, Missing
-from measure import Environment, Process, Usage
+from measure import Environment, Process, Usage, weft_environment
 from options import CORES, Options
 from results import Comparison, Result
 from workloads import Workload
@@ -69,7 +69,7 @@ class _Trial:
         deque(answers.blocks(self.source), maxlen=0)  # brings the input into the page cache
         daemons: list[Usage] = []
         if workers := self.result.workers:
-            with cluster.running(workers, self.options.slots, env, self.scratch) as running:
+            with cluster.running([{}] * workers, self.options.slots, env, self.scratch) as running:
                 samples = self._sample(running.env)
             daemons = running.usages
         else:
@@ -88,14 +88,10 @@ class _Trial:
         )
 
     def _environment(self) -> Environment:
-        # The caller's WEFT_MASTER or WEFT_CONF would send the job to some other cluster.
-        inherited = {name: os.environ[name] for name in os.environ if not name.startswith("WEFT_")}
         return {
-            **inherited,
-            "LC_ALL": "C",
+            **weft_environment(self.options.weft),
             "IN": str(self.source),
             "OUT": str(self.output),
-            "WEFT": str(self.options.weft.resolve()),
             "CORES": str(CORES),
             "JOBS": str(tools.JOBS),
             **self.result.contender.tools(),

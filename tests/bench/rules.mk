@@ -1,0 +1,2 @@
+# The recovery rows run this job.
+bench: $(BUILD)/tests/jobs/scripted.so
