@@ -26,6 +26,7 @@ static const struct command {
     const char *summary; /* NULL for those that only workers run */
 } commands[] = {
     { "run", command_run, "run a built-in job or your own" },
+    { "streaming", command_streaming, "run a Hadoop Streaming job: any programs, through pipes" },
     { "job", command_job, "list, watch and kill a cluster's jobs" },
     { "node", command_node, "list a cluster's workers" },
     { "init", command_init, "write a new cluster's secret and settings" },

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "client/report.h"
 
 static const struct option *option_at(const struct command_line *line, size_t index)
 {
@@ -18,6 +19,8 @@ static void print_help(const struct command_line *line)
     printf("Usage: %s %s\n\n%s\n\n", line->name, line->usage, line->about);
     const struct option *option;
     for (size_t i = 0; (option = option_at(line, i)); i++) {
+        if (!option->help)
+            continue;
         int width = printf("  %s %s", option->name, option->argument ? option->argument : "");
         printf("%*s%s\n%s", width < 26 ? 26 - width : 2, "", option->help,
                option_at(line, i + 1) ? "" : "\n");
@@ -40,7 +43,36 @@ static const struct option *find_option(const struct command_line *line, const c
     }
     if (joined)
         *value = typed + strlen(joined->name) + (strlen(joined->name) > 2);
+    if (!joined && line->as_hadoop && text_starts_with(typed, "--") && typed[2] != '-')
+        return find_option(line, typed + 1, value);
     return joined;
+}
+
+static bool asks_for_help(const struct command_line *line, const char *typed)
+{
+    return strcmp(typed, "--help") == 0 || strcmp(typed, "-h") == 0 ||
+           (line->as_hadoop && (strcmp(typed, "-help") == 0 || strcmp(typed, "-info") == 0));
+}
+
+/* What a word processor makes of an option's hyphen. */
+static bool starts_with_long_dash(const char *typed)
+{
+    return text_starts_with(typed, "\u2013") || text_starts_with(typed, "\u2014");
+}
+
+/* `last` is the option before it, or NULL. */
+static int refuse_operand(const struct command_line *line, const struct option *last,
+                          const char *typed, struct err *err)
+{
+    const char *hint = "--help lists the options";
+    if (starts_with_long_dash(typed))
+        hint = "it starts with a typographic dash; type a plain -";
+    else if (last && last->argument && strchr(last->argument, ','))
+        hint = "put commas, and no spaces, between the items of a list";
+    else if (last && last->argument)
+        hint = "put quotes around a value that has spaces";
+    return err_set(err, ERR_INVALID, "unexpected argument '%s' after %s; %s", typed,
+                   last ? last->name : line->name, hint);
 }
 
 static int refuse_option(const struct command_line *line, const char *typed, struct err *err)
@@ -71,24 +103,41 @@ static int store_value(const struct option *option, const char *value, struct er
     return 0;
 }
 
+/* Takes the value of an option, from `*arguments` unless it was joined on. */
+static int take_value(const struct command_line *line, const struct option *option,
+                      const char *value, char ***arguments, struct err *err)
+{
+    const char *next = **arguments, *joined = NULL;
+    if (!value && next && !(line->as_hadoop && find_option(line, next, &joined) && !joined))
+        value = *(*arguments)++;
+    if (value && line->as_hadoop && option->text && *option->text) {
+        report_note("%s is given twice; as in Hadoop, the first holds", option->name);
+        return 0;
+    }
+    return store_value(option, value, err);
+}
+
 int options_parse(const struct command_line *line, char **arguments, text_list *operands,
                   struct err *err)
 {
+    const struct option *option = NULL;
     for (bool options_ended = false; *arguments;) {
         const char *typed = *arguments++, *value = NULL;
-        const struct option *option;
         if (options_ended || typed[0] != '-' || !typed[1]) {
-            vec_push(operands, typed);
+            bool is_more = option && option->takes_more && !starts_with_long_dash(typed);
+            if (line->as_hadoop && !is_more)
+                return refuse_operand(line, option, typed, err);
+            vec_push(is_more ? option->list : operands, typed);
         } else if (strcmp(typed, "--") == 0) {
             options_ended = true;
-        } else if (strcmp(typed, "--help") == 0 || strcmp(typed, "-h") == 0) {
+        } else if (asks_for_help(line, typed)) {
             print_help(line);
             exit(0);
         } else if (!(option = find_option(line, typed, &value))) {
             return refuse_option(line, typed, err);
         } else if (option->flag) {
             *option->flag = true;
-        } else if (store_value(option, value ? value : *arguments++, err) < 0) {
+        } else if (take_value(line, option, value, &arguments, err) < 0) {
             return -1;
         }
     }

@@ -5,15 +5,16 @@
 
 typedef VEC(const char *) text_list;
 
-/* Give exactly one of the last four. A list of options ends with a zeroed one. */
+/* Give exactly one of the four targets. A list of options ends with a zeroed one. */
 struct option {
     const char *name;     /* as typed: "--slots" or "-D" */
     const char *argument; /* as shown in help; NULL for a flag */
-    const char *help;
+    const char *help;     /* NULL leaves the option out of the help */
     bool *flag;
     const char **text;
     uint32_t *count; /* a number from 1 up */
     text_list *list; /* for one that may be repeated */
+    bool takes_more; /* the list also takes the words up to the next option */
 };
 
 struct command_line {
@@ -23,6 +24,9 @@ struct command_line {
     const char *example;
     const struct option *options[3]; /* lists; unused ones are NULL */
     size_t least_operands, most_operands;
+    /* -name may be typed as --name, -help and -info ask for help, and of two values the first
+     * holds. */
+    bool as_hadoop;
 };
 
 /* Fills the options' targets and `operands`. For --help it prints the help and exits. */

@@ -46,6 +46,14 @@ static Pb__Resource *describe(const char *name, struct hasher *hasher, uint64_t 
     return resource;
 }
 
+const struct shipped_file *shipment_find(const shipment *files, const char *name)
+{
+    VEC_EACH (file, files)
+        if (strcmp(file->resource->name, name) == 0)
+            return file;
+    return NULL;
+}
+
 static int add_file(shipment *files, const char *path, const char *name, uint64_t size,
                     struct arena *arena, struct err *err)
 {
@@ -54,9 +62,8 @@ static int add_file(shipment *files, const char *path, const char *name, uint64_
     struct shipped_file file = { path, describe(name, hasher, size, arena) };
     if (rc < 0)
         return -1;
-    VEC_EACH (earlier, files) {
-        if (strcmp(earlier->resource->name, name) != 0)
-            continue;
+    const struct shipped_file *earlier = shipment_find(files, name);
+    if (earlier) {
         if (strcmp(earlier->resource->sha256, file.resource->sha256) == 0)
             return 0;
         return err_set(err, ERR_INVALID, "%s and %s would both be %s; write PATH#NAME for one",

@@ -15,6 +15,7 @@ typedef VEC(struct shipped_file) shipment;
  * Reads each to find its hash. */
 int shipment_add(shipment *files, const char *path, const char *name, struct arena *arena,
                  struct err *err);
+const struct shipped_file *shipment_find(const shipment *files, const char *name); /* or NULL */
 int shipment_upload(const shipment *files, struct session *session, char *job, struct err *err);
 /* Uploads bytes from memory, and describes them. */
 Pb__Resource *upload_bytes(struct session *session, char *job, char *name, struct slice bytes,

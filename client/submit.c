@@ -38,6 +38,12 @@ int job_request_set(struct session *session, const text_list *assignments, struc
 int job_request_ship(struct job_request *request, struct session *session, const char *list,
                      struct err *err)
 {
+    return job_request_ship_into(request, session, list, "", err);
+}
+
+int job_request_ship_into(struct job_request *request, struct session *session, const char *list,
+                          const char *directory, struct err *err)
+{
     struct arena *arena = &session->arena;
     for (char **each = glob_split_list(list, arena); *each; each++) {
         char *alias = access(*each, F_OK) == 0 ? NULL : strrchr(*each, '#');
@@ -45,7 +51,9 @@ int job_request_ship(struct job_request *request, struct session *session, const
             *alias++ = '\0';
         char *path = storage_find(*each, err) ? storage_posix.resolve(*each, arena, err) : NULL;
         if (!path ||
-            shipment_add(&request->files, path, alias ? alias : path_name(path), arena, err) < 0)
+            shipment_add(&request->files, path,
+                         arena_printf(arena, "%s%s", directory, alias ? alias : path_name(path)),
+                         arena, err) < 0)
             return err_wrap(err, "file to ship");
     }
     return 0;
@@ -99,7 +107,7 @@ static int complete_spec(struct job_request *request, struct session *session, s
     return 0;
 }
 
-static char *user_name(struct arena *arena)
+char *job_user_name(struct arena *arena)
 {
     const struct passwd *account = getpwuid(geteuid());
     return account ? arena_strdup(arena, account->pw_name) : arena_printf(arena, "%u", geteuid());
@@ -120,7 +128,7 @@ static int stage(struct job_request *request, struct session *session, Pb__Submi
         storage_of(spec->output)->staging_path(spec->output, reply->job, &session->arena);
     submission->job = reply->job;
     submission->name = (char *)(name ? name : request->name);
-    submission->user = user_name(&session->arena);
+    submission->user = job_user_name(&session->arena);
     submission->output = spec->output;
     submission->staging = spec->staging;
     submission->files = spec->files;
@@ -162,6 +170,10 @@ static int run_on_cluster(struct job_request *request, struct session *session,
         return printf("%s\n", submission->job) < 0;
     interrupt_kills_job(session, submission->job);
     int status = follow_job(session, submission->job, &request->style, err);
+    const Pb__JobStatus *ended =
+        status == 0 && request->review ? await_job(session, submission->job, err) : NULL;
+    if (ended && ended->record->report && ended->record->report->counters)
+        request->review(ended->record->report->counters);
     return status != 0 && interrupt_received() ? 128 + interrupt_received() : status;
 }
 

@@ -14,6 +14,7 @@ struct job_request {
     shipment files;
     bool detach;
     struct follow_style style;
+    void (*review)(const Pb__Counters *counters); /* optional: called after a success */
 };
 
 /* Applies "name=value" settings, and remarks on names that look mistyped. */
@@ -21,6 +22,11 @@ int job_request_set(struct session *session, const text_list *assignments, struc
 /* Ships each of a comma-separated list of PATH or PATH#NAME. */
 int job_request_ship(struct job_request *request, struct session *session, const char *list,
                      struct err *err);
+/* The same, with `directory` (empty, or ending in a slash) before each name. */
+int job_request_ship_into(struct job_request *request, struct session *session, const char *list,
+                          const char *directory, struct err *err);
+/* The name under which this process submits jobs. */
+char *job_user_name(struct arena *arena) NEVER_NULL;
 
 /* Checks all that can be checked here, submits the job, to a private cluster if no master is named,
  * and follows it. Returns as a command does. */

@@ -54,6 +54,12 @@ const char *setting_name(enum setting_id id)
     return known_settings[id].name;
 }
 
+const char *setting_current_name(const char *name)
+{
+    const struct known_setting *known = find_known(name);
+    return known ? known->name : name;
+}
+
 const char *setting_suggestion(const char *name)
 {
     if (find_known(name))
@@ -228,8 +234,7 @@ void settings_free(struct settings *settings)
 
 const char *settings_find(const struct settings *settings, const char *name)
 {
-    const struct known_setting *known = find_known(name);
-    const struct setting *given = find_given(settings, known ? known->name : name);
+    const struct setting *given = find_given(settings, setting_current_name(name));
     return given ? given->value : NULL;
 }
 
@@ -263,6 +268,15 @@ bool settings_flag(const struct settings *settings, enum setting_id id)
 {
     const char *text = settings_text(settings, id);
     return text && strcasecmp(text, "true") == 0;
+}
+
+int settings_refuse_empty(const struct settings *settings, enum setting_id id, struct err *err)
+{
+    const char *text = settings_text(settings, id);
+    if (!text || *text)
+        return 0;
+    return err_set(err, ERR_INVALID, "%s is empty; give it a value or leave it out",
+                   setting_name(id));
 }
 
 void settings_print_reference(FILE *out)

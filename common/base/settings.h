@@ -22,6 +22,8 @@ struct settings {
 };
 
 const char *setting_name(enum setting_id id);
+/* The current name for an old one; any other name is returned as it is. */
+const char *setting_current_name(const char *name);
 /* The known name that an unknown one seems to be a slip for, or NULL. */
 const char *setting_suggestion(const char *name);
 
@@ -45,6 +47,8 @@ const char *settings_text(const struct settings *settings, enum setting_id id);
 int64_t settings_integer(const struct settings *settings, enum setting_id id); /* bytes too */
 double settings_fraction(const struct settings *settings, enum setting_id id);
 bool settings_flag(const struct settings *settings, enum setting_id id);
+/* Fails if the setting is given as an empty text. */
+int settings_refuse_empty(const struct settings *settings, enum setting_id id, struct err *err);
 
 static inline bool settings_follow_hadoop(const struct settings *settings)
 {

@@ -73,18 +73,9 @@ static struct record_reader *open_text(const Pb__FileRange *range, const struct 
     return start_lines(new_lines(range, settings), range->start, settings, err);
 }
 
-static int refuse_empty(const struct settings *settings, enum setting_id id, struct err *err)
-{
-    const char *text = settings_text(settings, id);
-    if (!text || *text)
-        return 0;
-    return err_set(err, ERR_INVALID, "%s is empty; give it a value or leave it out",
-                   setting_name(id));
-}
-
 static int check_text(const struct settings *settings, struct err *err)
 {
-    return refuse_empty(settings, SETTING_RECORD_DELIMITER, err);
+    return settings_refuse_empty(settings, SETTING_RECORD_DELIMITER, err);
 }
 
 const struct input_format input_format_text = {
@@ -156,7 +147,7 @@ static struct record_reader *open_pairs(const Pb__FileRange *range, const struct
 
 static int check_pairs(const struct settings *settings, struct err *err)
 {
-    return refuse_empty(settings, SETTING_KEY_VALUE_SEPARATOR, err);
+    return settings_refuse_empty(settings, SETTING_KEY_VALUE_SEPARATOR, err);
 }
 
 const struct input_format input_format_key_value = {

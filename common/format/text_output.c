@@ -1,5 +1,5 @@
 /* One line a record: key, separator, value. A NullWritable is left out with the separator, and
- * under weft's rules so is an empty value. */
+ * unless the settings ask for a trailing separator so is an empty value. */
 #include "format/file_writer.h"
 
 struct line_writer {
@@ -51,7 +51,9 @@ static struct record_writer *open_lines(struct byte_sink *file, const struct set
     *lines = (struct line_writer){
         .out = { .writer = { .sink.put = put_line, .close = file_writer_close }, .file = file },
         .separator = slice_of(settings_text(settings, SETTING_OUTPUT_SEPARATOR)),
-        .always_separate = settings_follow_hadoop(settings),
+        .always_separate = settings_has(settings, SETTING_OUTPUT_TRAILING_SEPARATOR)
+                               ? settings_flag(settings, SETTING_OUTPUT_TRAILING_SEPARATOR)
+                               : settings_follow_hadoop(settings),
     };
     return &lines->out.writer;
 }

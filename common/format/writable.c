@@ -3,6 +3,7 @@
 #include "base/big_endian.h"
 #include "base/class_search.h"
 #include "format/java_number.h"
+#include "format/typed_bytes.h"
 
 #define PACKAGE "org.apache.hadoop.io."
 #define BYTES_LENGTH_SIZE 4
@@ -33,6 +34,8 @@ static const struct {
     [WRITABLE_VLONG] = { PACKAGE "VLongWritable", STORED_AS_VINT, 0 },
     [WRITABLE_FLOAT] = { PACKAGE "FloatWritable", STORED_FIXED, 4 },
     [WRITABLE_DOUBLE] = { PACKAGE "DoubleWritable", STORED_FIXED, 8 },
+    [WRITABLE_TYPED_BYTES] = { "org.apache.hadoop.typedbytes.TypedBytesWritable", STORED_AFTER_INT,
+                               0 },
 };
 
 void vint_append(struct buf *out, int64_t number)
@@ -103,7 +106,9 @@ bool writable_unpack(enum writable_type type, struct slice packed, struct slice 
         if (packed.size < BYTES_LENGTH_SIZE)
             return false;
         *value = slice_from(packed, BYTES_LENGTH_SIZE);
-        return load_big_endian(packed.data, BYTES_LENGTH_SIZE) == value->size;
+        return load_big_endian(packed.data, BYTES_LENGTH_SIZE) == value->size &&
+               (type != WRITABLE_TYPED_BYTES ||
+                (value->size && typed_bytes_measure(*value) == (ssize_t)value->size));
     }
     return false;
 }
@@ -172,5 +177,17 @@ void writable_print(enum writable_type type, struct slice value, struct buf *out
     case WRITABLE_DOUBLE:
         print_real(value, out);
         break;
+    case WRITABLE_TYPED_BYTES:
+        typed_bytes_print(value, out);
+        break;
     }
+}
+
+struct slice writable_text(enum writable_type type, struct slice value, struct buf *scratch)
+{
+    if (type == WRITABLE_TEXT)
+        return value;
+    scratch->size = 0;
+    writable_print(type, value, scratch);
+    return buf_slice(scratch);
 }

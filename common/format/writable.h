@@ -20,7 +20,28 @@ enum writable_type {
     WRITABLE_VLONG,
     WRITABLE_FLOAT, /* big-endian IEEE 754 */
     WRITABLE_DOUBLE,
+    WRITABLE_TYPED_BYTES, /* one whole value of typed_bytes.h */
 };
+
+struct record_types {
+    enum writable_type key, value;
+};
+
+static inline bool record_types_equal(struct record_types a, struct record_types b)
+{
+    return a.key == b.key && a.value == b.value;
+}
+
+static inline bool writable_is_integer(enum writable_type type)
+{
+    return type >= WRITABLE_BOOLEAN && type <= WRITABLE_VLONG;
+}
+
+/* In Hadoop, a BytesWritable or its subclass. */
+static inline bool writable_is_bytes(enum writable_type type)
+{
+    return type == WRITABLE_BYTES || type == WRITABLE_TYPED_BYTES;
+}
 
 const char *writable_class(enum writable_type type); /* with its package */
 /* Fails, listing the choices, for a class that weft does not know. */
@@ -35,6 +56,8 @@ bool writable_unpack(enum writable_type type, struct slice packed, struct slice 
 int64_t writable_integer(enum writable_type type, struct slice value); /* BOOLEAN to VLONG */
 /* Appends it as Hadoop prints it: bytes in spaced hex, "(null)", "true", "1.0E7". */
 void writable_print(enum writable_type type, struct slice value, struct buf *out);
+/* The same text, without a copy if the value is a Text. It may replace the content of `scratch`. */
+struct slice writable_text(enum writable_type type, struct slice value, struct buf *scratch);
 
 /* Hadoop's variable-length integer. Taking moves `from` past it, or is false if it is cut short. */
 void vint_append(struct buf *out, int64_t number);

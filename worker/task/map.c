@@ -32,7 +32,7 @@ static int map_into(struct task *task, struct program *program, struct record_si
 static int map_to_output(struct task *task, struct program *program, struct err *err)
 {
     struct output_part part;
-    if (task_output_open(task, &part, err) < 0)
+    if (task_output_open(task, program->output, &part, err) < 0)
         return -1;
     return task_output_close(task, &part, map_into(task, program, part.sink, err), err);
 }
@@ -43,7 +43,7 @@ static int map_to_reducers(struct task *task, struct program *program, struct er
     struct collector_config config = {
         .spill.seed = map_output_seed(task->context->job, task->id.task),
         .spill.partitioning = { task->assignment->reduces, program->partition, program,
-                                task->boundaries },
+                                program->boundaries ? program->boundaries : task->boundaries },
         .spill.combiner = program->combiner,
         .spill.combine_min_spills = (size_t)settings_integer(settings, SETTING_COMBINE_MIN_SPILLS),
         .spill.merge_limits = task_merge_limits(task),

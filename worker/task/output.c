@@ -1,11 +1,14 @@
 #include "worker/task/output.h"
 
-int task_output_open(struct task *task, struct output_part *part, struct err *err)
+int task_output_open(struct task *task, struct record_types types, struct output_part *part,
+                     struct err *err)
 {
     *part = (struct output_part){
         .staging = task->context->spec->staging,
         .attempt = task->name.text,
         .number = task->id.task,
+        .key_type = types.key,
+        .value_type = types.value,
     };
     return output_part_open(part, task->settings, err);
 }

@@ -1,4 +1,4 @@
-/* The job's own code, as a task sees it. A native job is one kind of program. */
+/* The job's own code, as a task sees it: a native job, or a streaming job's commands. */
 #pragma once
 
 #include "worker/task/input.h"
@@ -16,9 +16,12 @@ struct program {
     struct combiner *combiner; /* or NULL */
     /* Optional, as in struct partitioning; its context is the program. */
     uint32_t (*partition)(void *program, struct slice key, struct slice value, uint32_t count);
+    const struct slice *boundaries; /* optional: in place of those from a sample */
+    struct record_types output;     /* of the records that reach the task's part file */
 };
 
 struct program *native_program_open(struct task *task, struct err *err);
+struct program *streaming_program_open(struct task *task, struct err *err);
 
 int map_task_run(struct task *task, struct program *program, struct err *err);
 int sample_task_run(struct task *task, struct program *program, struct err *err);

@@ -24,7 +24,8 @@ int reduce_task_run(struct task *task, struct program *program, struct err *err)
     collector_memory_free(task->collector_memory); /* the copy buffer takes its place */
     struct shuffle *shuffle = shuffle_new(task);
     struct output_part part;
-    int rc = shuffle_gather(shuffle, err) < 0 ? -1 : task_output_open(task, &part, err);
+    int rc =
+        shuffle_gather(shuffle, err) < 0 ? -1 : task_output_open(task, program->output, &part, err);
     if (rc == 0)
         rc = task_output_close(task, &part, reduce_into(task, program, shuffle, part.sink, err),
                                err);

@@ -4,6 +4,7 @@
 
 #include "base/task_memory.h"
 #include "storage/storage.h"
+#include "streaming/job.h"
 #include "worker/task/program.h"
 
 uint64_t task_buffer_bytes(const struct task *task)
@@ -48,7 +49,8 @@ static int run_program(struct task *task, struct err *err)
     const char *staging = task->context->spec->staging;
     if (storage_of(staging)->check_staging(staging, err) < 0)
         return -1;
-    struct program *program = native_program_open(task, err);
+    bool streams = strcmp(task->context->spec->program, STREAMING_PROGRAM) == 0;
+    struct program *program = (streams ? streaming_program_open : native_program_open)(task, err);
     if (!program)
         return -1;
     int rc = task->id.kind == PB__TASK_KIND__MAP      ? map_task_run(task, program, err)
