@@ -1,9 +1,18 @@
 #include "base/mem.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+
+/* By default glibc learns to keep freed buffers of up to 32 MB, which would break tasks' budgets.
+ */
+__attribute__((constructor)) static void give_back_large_buffers(void)
+{
+    (void)mallopt(M_MMAP_THRESHOLD, 2 * MIB);
+    (void)mallopt(M_TRIM_THRESHOLD, 4 * MIB);
+}
 
 static void *or_abort(void *memory)
 {

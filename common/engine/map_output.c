@@ -78,10 +78,13 @@ int map_output_read_entry(const char *path, uint32_t partition, char entry[INDEX
     if (fd < 0)
         return err_sys(err, errno, "open %s", path);
     uint64_t offset = MAGIC_SIZE + (uint64_t)partition * INDEX_ENTRY_SIZE;
-    ssize_t got = file_read_at(fd, entry, INDEX_ENTRY_SIZE, offset);
-    int rc = got < 0                  ? err_sys(err, errno, "read %s", path)
-             : got < INDEX_ENTRY_SIZE ? err_set(err, ERR_CORRUPT, "%s is cut short", path)
-                                      : 0;
+    char magic[MAGIC_SIZE] = "";
+    ssize_t got = file_read_at(fd, magic, MAGIC_SIZE, 0) < 0
+                      ? -1
+                      : file_read_at(fd, entry, INDEX_ENTRY_SIZE, offset);
+    int rc = got < 0 ? err_sys(err, errno, "read %s", path) : 0;
+    if (rc == 0 && (got < INDEX_ENTRY_SIZE || memcmp(magic, MAGIC, MAGIC_SIZE) != 0))
+        rc = err_set(err, ERR_CORRUPT, "%s is cut short, or is not map output", path);
     (void)close(fd);
     return rc;
 }

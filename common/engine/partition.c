@@ -16,7 +16,7 @@ __attribute__((constructor)) static void fill_weights(void)
 
 /* The same as `hash = 31 * hash + byte` for each signed byte, as sums that the compiler vectorises.
  */
-FOR_EACH_PROCESSOR uint32_t hadoop_hash(uint32_t hash, struct slice bytes)
+FOR_EACH_PROCESSOR static uint32_t weigh_bytes(uint32_t hash, struct slice bytes)
 {
     for (size_t size; bytes.size; bytes = slice_from(bytes, size)) {
         size = min_u64(bytes.size, STEP);
@@ -30,4 +30,9 @@ FOR_EACH_PROCESSOR uint32_t hadoop_hash(uint32_t hash, struct slice bytes)
             hash += window[i + 1] * (uint32_t)(int8_t)piece[i];
     }
     return hash;
+}
+
+uint32_t hadoop_hash(uint32_t hash, struct slice bytes)
+{
+    return weigh_bytes(hash, bytes);
 }

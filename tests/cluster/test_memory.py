@@ -15,7 +15,7 @@ status = subprocess.call(sys.argv[1:])
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
 sys.exit(status)
 """
-HUGE_LINE = MEMORY_MB * 2**20 // 32
+HUGE_LINE = MEMORY_MB * 2**20 // 8 - 16
 
 
 def run_within_memory(private, *args):
@@ -27,7 +27,7 @@ def run_within_memory(private, *args):
 
 
 def huge_lines():
-    sizes = [HUGE_LINE * (1 + n * 7 % 10) // 10 for n in range(70)]
+    sizes = [HUGE_LINE * (1 + n * 7 % 10) // 10 for n in range(20)]
     return b"".join(bytes([200 - n]) * size + b"\n" for n, size in enumerate(sizes))
 
 

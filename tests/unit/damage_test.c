@@ -47,7 +47,7 @@ static void check_every_byte(const struct codec *codec)
     ck_assert_int_eq(count_records(file, SEED), 5);
     ck_assert_int_eq(count_records(file, SEED + 1), -1);
     char *bytes = (char *)file.data;
-    for (size_t i = strlen("weftmap1"); i < file.size; i++) {
+    for (size_t i = 0; i < file.size; i++) {
         ck_assert_int_eq(count_records((struct slice){ bytes, i }, SEED), -1);
         bytes[i] ^= 1 << i % 8;
         ck_assert_msg(count_records(file, SEED) == -1, "a change to byte %zu is missed", i);
