@@ -53,6 +53,7 @@ $(BUILD)/obj/%.o: %.c Makefile | $(GENERATED)
 	@mkdir -p $(@D)
 	$(COMPILE) -MD -MP -c -o $@ $<
 
+$(BUILD)/obj/client/compile.o: common/include/weft/job.h
 $(BUILD)/obj/worker/jobs/%.o: SOURCE_FLAGS += -DWEFT_BUILT_IN
 
 $(BUILD)/tests/unit-tests: $(UNIT_OBJECTS) $(LIBRARY)

@@ -1,9 +1,7 @@
 #include "client/job_files.h"
 
-#include <pwd.h>
-#include <unistd.h>
-
 #include "base/file.h"
+#include "client/user_dirs.h"
 #include "proto/history.pb-c.h"
 #include "storage/history.h"
 
@@ -13,14 +11,7 @@
 
 static const char *records_root(struct arena *arena)
 {
-    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
-    if (state && *state == '/')
-        return arena_printf(arena, "%s/weft/failures", state);
-    if (!home || !*home) {
-        const struct passwd *account = getpwuid(geteuid());
-        home = account ? account->pw_dir : "";
-    }
-    return arena_printf(arena, "%s/.local/state/weft/failures", home);
+    return arena_printf(arena, "%s/failures", user_dir("XDG_STATE_HOME", ".local/state", arena));
 }
 
 static void *call(struct session *session, const ProtobufCMessage *request,

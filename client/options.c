@@ -91,6 +91,11 @@ static int store_value(const struct option *option, const char *value, struct er
     int64_t count;
     if (!value)
         return err_set(err, ERR_INVALID, "%s needs %s after it", option->name, option->argument);
+    if (option->in_order) {
+        vec_push(option->in_order, option->name);
+        vec_push(option->in_order, value);
+        return 0;
+    }
     if (option->list)
         vec_push(option->list, value);
     else if (option->text)
@@ -117,6 +122,19 @@ static int take_value(const struct command_line *line, const struct option *opti
     return store_value(option, value, err);
 }
 
+const char *options_first_operand(const struct command_line *line, char **arguments)
+{
+    while (*arguments && (*arguments)[0] == '-' && (*arguments)[1]) {
+        const char *typed = *arguments++, *value = NULL;
+        if (strcmp(typed, "--") == 0)
+            break;
+        const struct option *option = find_option(line, typed, &value);
+        if (!option || (option->argument && !value && !*arguments++))
+            return NULL;
+    }
+    return *arguments;
+}
+
 int options_parse(const struct command_line *line, char **arguments, text_list *operands,
                   struct err *err)
 {
@@ -137,7 +155,7 @@ int options_parse(const struct command_line *line, char **arguments, text_list *
             return refuse_option(line, typed, err);
         } else if (option->flag) {
             *option->flag = true;
-        } else if (take_value(line, option, value, &arguments, err) < 0) {
+        } else if (take_value(line, option, option->argument ? value : "", &arguments, err) < 0) {
             return -1;
         }
     }

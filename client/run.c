@@ -1,82 +1,187 @@
 /* weft run */
 #include "base/file.h"
+#include "client/compile.h"
 #include "client/submit.h"
-#include "engine/job_loader.h"
+#include "job/context.h"
+#include "job/loader.h"
 
-static const char *describe_jobs(struct arena *arena)
+struct run_command {
+    struct session session;
+    struct job_request request;
+    text_list assignments, files;
+    text_list job_options;      /* names and arguments in turn */
+    const struct weft_job *job; /* NULL if the command line names none */
+    const char *library;        /* the shared object that it came from, if any */
+};
+
+static const char *describe_built_ins(struct arena *arena)
 {
     const char *about =
         "Runs a job, and exits 0 once its output is published. OUTPUT is a new directory.\n"
-        "With no master named, the job runs on a private cluster on this machine.\n\n"
-        "JOB is a shared object built against weft/job.h, or one of:";
+        "With no master named, the job runs on a private cluster on this machine.\n"
+        "`weft run JOB --help` adds the job's own options.\n\n"
+        "JOB is a .c file written against weft/job.h, a .so file made from one, or:";
     size_t count;
     const struct weft_job *const *jobs = job_built_ins(&count);
     for (size_t i = 0; i < count; i++)
-        about = arena_printf(arena, "%s\n  %-12s%s", about, jobs[i]->name, jobs[i]->summary);
+        about = arena_printf(arena, "%s\n  %-14s%s", about, jobs[i]->name, jobs[i]->summary);
     return about;
 }
 
-static int choose_program(struct job_request *request, struct session *session, const char *typed,
-                          struct err *err)
+static int load_job(struct run_command *run, const char *typed, struct err *err)
 {
-    const struct weft_job *job = job_load(typed, err);
-    if (!job)
-        return -1;
-    request->spec.program = (char *)path_name(typed);
-    request->spec.total_order = job->total_order;
-    request->spec.folds = job->fold != NULL;
-    request->name = job->name ? job->name : request->spec.program;
-    if (!job_is_shared_object(typed))
-        return 0;
-    return shipment_add(&request->files, typed, request->spec.program, &session->arena, err);
+    struct arena *arena = &run->session.arena;
+    Pb__JobSpec *spec = &run->request.spec;
+    spec->program = (char *)path_name(typed);
+    if (text_ends_with(typed, ".c")) {
+        spec->program = arena_printf(arena, "%s.so", spec->program);
+        if (!(run->library = compile_job(typed, arena, err)))
+            return -1;
+    } else if (job_is_shared_object(typed)) {
+        run->library = typed;
+    }
+    run->job = job_load(run->library ? run->library : typed, typed, err);
+    run->request.name = run->job && run->job->name ? run->job->name : path_name(typed);
+    return run->job ? 0 : -1;
 }
 
-static int describe_job(struct job_request *request, struct session *session,
-                        const text_list *assignments, const text_list *files, struct err *err)
+static void add_job_to_command_line(struct run_command *run, struct command_line *line)
 {
+    struct arena *arena = &run->session.arena;
+    const struct weft_job *job = run->job;
+    size_t count = 0;
+    while (job->options && job->options[count].name)
+        count++;
+    struct option *options = arena_array(arena, struct option, count + 1);
+    for (size_t i = 0; i < count; i++)
+        options[i] = (struct option){ job->options[i].name, job->options[i].argument,
+                                      job->options[i].help ? job->options[i].help : "",
+                                      .in_order = &run->job_options };
+    line->options[1] = line->options[0];
+    line->options[0] = options;
+    line->about =
+        arena_printf(arena, "%s: %s", run->request.name, job->summary ? job->summary : "a job");
+    line->example = job->example ? job->example : line->example;
+}
+
+static void set_aside_side_inputs(Pb__JobSpec *spec, uint32_t side_inputs, struct arena *arena)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < spec->n_inputs; i++) {
+        Pb__InputFile *file = spec->inputs[i];
+        if (file->operand < 32 && side_inputs >> file->operand & 1)
+            message_append(arena, spec, side_inputs, file);
+        else
+            spec->inputs[kept++] = file;
+    }
+    spec->n_inputs = kept;
+}
+
+/* Tells the AppMaster what it needs to know of the job, as it never runs a job's code. */
+static void describe_shape(Pb__JobSpec *spec, struct weft_task *task, struct arena *arena)
+{
+    const struct weft_job *job = &task->job;
+    spec->total_order = job->total_order;
+    spec->folds = job->fold != NULL;
+    spec->has_spread_keys = spec->has_generating_maps = spec->has_cutting = true;
+    spec->spread_keys = job->spread_keys;
+    spec->generating_maps = job->generating_maps;
+    spec->cutting = job->whole_files ? PB__FILE_CUTTING__NEVER
+                    : job->read      ? PB__FILE_CUTTING__UNLESS_COMPRESSED
+                                     : PB__FILE_CUTTING__AS_THE_FORMAT_ALLOWS;
+    set_aside_side_inputs(spec, job->side_inputs, arena);
+    if (job->map_only)
+        settings_put(task->defaults, SETTING_REDUCES, "0");
+    if (job->write)
+        settings_put(task->defaults, SETTING_OUTPUT_FORMAT, "raw");
+}
+
+static int configure_job(struct run_command *run, struct err *err)
+{
+    Pb__JobSpec *spec = &run->request.spec;
+    struct session *session = &run->session;
+    for (size_t i = 0; i < run->job_options.count; i += 2) {
+        Pb__Setting *option = message_new(&session->arena, &pb__setting__descriptor);
+        option->name = (char *)run->job_options.items[i];
+        option->value = (char *)run->job_options.items[i + 1];
+        message_append(&session->arena, spec, options, option);
+    }
+    struct weft_task task = { .spec = spec,
+                              .settings = &session->settings,
+                              .defaults = &session->settings };
+    int rc = job_configure(&task, run->job, err) < 0 ? err_wrap(err, "%s", run->request.name) : 0;
+    if (rc == 0 && (task.job.generating_maps != 0) != (spec->operands == 0))
+        rc = err_set(err, ERR_INVALID, "%s; usage: weft run %s [OPTIONS] %sOUTPUT",
+                     spec->operands ? "this job takes no input" : "an argument is missing",
+                     session->operands.items[0], spec->operands ? "" : "INPUT... ");
+    if (rc == 0)
+        describe_shape(spec, &task, &session->arena);
+    job_context_free(&task);
+    return rc;
+}
+
+static int describe_job(struct run_command *run, struct err *err)
+{
+    struct session *session = &run->session;
+    struct job_request *request = &run->request;
     const text_list *operands = &session->operands;
-    if (job_request_set(session, assignments, err) < 0 ||
-        choose_program(request, session, operands->items[0], err) < 0)
+    if (job_request_set(session, &run->assignments, err) < 0)
         return -1;
     for (size_t i = 1; i + 1 < operands->count; i++)
         vec_push(&request->inputs, operands->items[i]);
     request->output = operands->items[operands->count - 1];
-    VEC_EACH (list, files)
+    if (job_request_list_inputs(request, session, err) < 0 || configure_job(run, err) < 0 ||
+        (run->library && shipment_add(&request->files, run->library, request->spec.program,
+                                      &session->arena, err) < 0))
+        return -1;
+    VEC_EACH (list, &run->files)
         if (job_request_ship(request, session, *list, err) < 0)
             return -1;
     return 0;
 }
 
-int command_run(const struct invocation *invocation, struct err *err)
+static int run_job(struct run_command *run, const struct invocation *invocation, struct err *err)
 {
-    struct session session = { 0 };
-    struct job_request request = { .spec = PB__JOB_SPEC__INIT };
-    text_list assignments = { 0 }, files = { 0 };
+    struct job_request *request = &run->request;
     const struct option options[] = {
-        { "-D", "NAME=VALUE", "a setting; `weft settings` lists them", .list = &assignments },
-        { "--files", "PATH[#NAME],...", "ship to the tasks' working directory", .list = &files },
-        { "--detach", NULL, "print the job's id and return", .flag = &request.detach },
-        { "--counters", NULL, "print the counters at the end", .flag = &request.style.counters },
-        { "--json", NULL, "print the final status as JSON", .flag = &request.style.json },
-        { "--quiet", NULL, "print no progress", .flag = &request.style.quiet },
+        { "-D", "NAME=VALUE", "a setting; `weft settings` lists them", .list = &run->assignments },
+        { "--files", "PATH[#NAME],...", "ship to the tasks' working directory",
+          .list = &run->files },
+        { "--detach", NULL, "print the job's id and return", .flag = &request->detach },
+        { "--counters", NULL, "print the counters at the end", .flag = &request->style.counters },
+        { "--json", NULL, "print the final status as JSON", .flag = &request->style.json },
+        { "--quiet", NULL, "print no progress", .flag = &request->style.quiet },
         { 0 },
     };
     struct command_line line = {
         .name = "weft run",
         .usage = "JOB [OPTIONS] INPUT... OUTPUT",
-        .about = describe_jobs(&session.arena),
+        .about = describe_built_ins(&run->session.arena),
         .example = "weft run sort -D mapreduce.job.reduces=4 logs/ sorted",
         .options = { options },
-        .least_operands = 3,
+        .least_operands = 2,
         .most_operands = SIZE_MAX,
     };
-    int status = session_start(&session, line, invocation->arguments, err) < 0 ||
-                         describe_job(&request, &session, &assignments, &files, err) < 0
-                     ? -1
-                     : job_request_run(&request, &session, invocation->daemons, err);
-    vec_free(&assignments);
-    vec_free(&files);
-    job_request_free(&request);
-    session_free(&session);
+    /* The job has options of its own, so it is found before the rest is parsed. */
+    const char *typed = session_first_operand(&run->session, line, invocation->arguments);
+    if (typed && load_job(run, typed, err) < 0)
+        return -1;
+    if (typed)
+        add_job_to_command_line(run, &line);
+    if (session_start(&run->session, line, invocation->arguments, err) < 0 ||
+        describe_job(run, err) < 0)
+        return -1;
+    return job_request_run(request, &run->session, invocation->daemons, err);
+}
+
+int command_run(const struct invocation *invocation, struct err *err)
+{
+    struct run_command run = { .request.spec = PB__JOB_SPEC__INIT };
+    int status = run_job(&run, invocation, err);
+    vec_free(&run.assignments);
+    vec_free(&run.files);
+    vec_free(&run.job_options);
+    job_request_free(&run.request);
+    session_free(&run.session);
     return status;
 }

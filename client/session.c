@@ -36,8 +36,7 @@ static void find_secret_file(struct session *session)
     free(directory);
 }
 
-int session_start(struct session *session, struct command_line line, char **arguments,
-                  struct err *err)
+static void add_shared_options(struct session *session, struct command_line *line)
 {
     const struct option shared[] = {
         { "--master", "HOST:PORT", "the cluster's master (or WEFT_MASTER)",
@@ -47,7 +46,21 @@ int session_start(struct session *session, struct command_line line, char **argu
         { "--conf", "FILE", "a settings file (or WEFT_CONF)", .text = &session->conf },
         { 0 },
     };
-    line.options[COUNT_OF(line.options) - 1] = shared;
+    line->options[COUNT_OF(line->options) - 1] =
+        memcpy(arena_alloc(&session->arena, sizeof shared), shared, sizeof shared);
+}
+
+const char *session_first_operand(struct session *session, struct command_line line,
+                                  char **arguments)
+{
+    add_shared_options(session, &line);
+    return options_first_operand(&line, arguments);
+}
+
+int session_start(struct session *session, struct command_line line, char **arguments,
+                  struct err *err)
+{
+    add_shared_options(session, &line);
     if (options_parse(&line, arguments, &session->operands, err) < 0)
         return -1;
     session->conf = session->conf ? session->conf : from_environment("WEFT_CONF");

@@ -28,6 +28,9 @@ struct session {
 /* Parses the command line, with --master, --secret-file and --conf added to its options. */
 int session_start(struct session *session, struct command_line line, char **arguments,
                   struct err *err);
+/* options_first_operand(), for the same command line. */
+const char *session_first_operand(struct session *session, struct command_line line,
+                                  char **arguments);
 int session_load_secret(struct session *session, struct err *err);
 /* Fails if no master is named. */
 int session_need_master(const struct session *session, struct err *err);

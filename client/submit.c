@@ -59,14 +59,22 @@ int job_request_ship_into(struct job_request *request, struct session *session, 
     return 0;
 }
 
-static int list_inputs(struct job_request *request, struct session *session, struct err *err)
+int job_request_list_inputs(struct job_request *request, struct session *session, struct err *err)
 {
     struct input_list list = { .arena = &session->arena, .settings = &session->settings };
     int rc = 0;
-    for (size_t i = 0; rc == 0 && i < request->inputs.count; i++)
+    Pb__JobSpec *spec = &request->spec;
+    spec->has_operands = true;
+    for (size_t i = 0; rc == 0 && i < request->inputs.count; i++, spec->operands++) {
+        list.files.count = 0;
         rc = input_list_add(&list, request->inputs.items[i], err);
-    VEC_EACH (file, &list.files)
-        message_append(&session->arena, &request->spec, inputs, *file);
+        VEC_EACH (file, &list.files) {
+            (*file)->has_operand = spec->operands != 0;
+            (*file)->operand = spec->operands;
+            message_append(&session->arena, spec, inputs, *file);
+        }
+    }
+    request->inputs.count = 0;
     if (rc == 0 && list.skipped == 1)
         report_note("skipping %s, as its name starts with _ or .", list.first_skipped);
     else if (rc == 0 && list.skipped)
@@ -88,7 +96,8 @@ static int complete_spec(struct job_request *request, struct session *session, s
     if (task_memory_check(&session->settings, err) < 0 ||
         formats_check(&session->settings, err) < 0 || !storage ||
         !(spec->output = storage->resolve(request->output, arena, err)) ||
-        storage->check_output(spec->output, err) < 0 || list_inputs(request, session, err) < 0)
+        storage->check_output(spec->output, err) < 0 ||
+        job_request_list_inputs(request, session, err) < 0)
         return -1;
     const char *note = job_plan_unsplittable_note(spec, &session->settings, arena);
     if (note)

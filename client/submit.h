@@ -28,6 +28,9 @@ int job_request_ship_into(struct job_request *request, struct session *session, 
 /* The name under which this process submits jobs. */
 char *job_user_name(struct arena *arena) NEVER_NULL;
 
+/* Moves `inputs` into the spec, as the files that they stand for. Running the job does it too. */
+int job_request_list_inputs(struct job_request *request, struct session *session, struct err *err);
+
 /* Checks all that can be checked here, submits the job, to a private cluster if no master is named,
  * and follows it. Returns as a command does. */
 int job_request_run(struct job_request *request, struct session *session,

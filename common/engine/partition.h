@@ -13,6 +13,9 @@ struct partitioning {
     /* ...or ranges: partition i + 1 starts at key i of these count - 1 sorted keys.
      * With neither, the key's hash decides. */
     const struct slice *boundaries;
+    /* Each boundary has a further byte: how many 256ths of that key's own records stay before it.
+     */
+    bool spread;
 };
 
 /* Hadoop's hash of bytes, running on from `hash`. A whole Text key starts from 1. */

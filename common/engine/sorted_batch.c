@@ -35,16 +35,28 @@ static void group_by_partition(struct sorted_batch *sorted, struct ring_batch ba
     }
 }
 
-static size_t first_at_least(const struct ring *ring, size_t low, size_t high, struct slice key)
+/* How many entries sort before `key`; with `or_equal`, not after it. */
+static size_t count_before(const struct ring *ring, size_t count, struct slice key, bool or_equal)
 {
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (slice_compare(key_of(ring, &ring->sorted[middle]), key) < 0)
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = (low + count) / 2;
+        if (slice_compare(key_of(ring, &ring->sorted[middle]), key) < or_equal)
             low = middle + 1;
         else
-            high = middle;
+            count = middle;
     }
     return low;
+}
+
+static size_t range_start(const struct ring *ring, size_t count, struct slice boundary, bool spread)
+{
+    boundary.size -= spread;
+    size_t start = count_before(ring, count, boundary, false);
+    if (!spread)
+        return start;
+    size_t equal = count_before(ring, count, boundary, true) - start;
+    return start + (equal * (uint8_t)boundary.data[boundary.size] + 128) / 256;
 }
 
 void sorted_batch_init(struct sorted_batch *sorted, const struct ring *ring,
@@ -58,7 +70,8 @@ void sorted_batch_init(struct sorted_batch *sorted, const struct ring *ring,
         sort_entries(ring->sorted + starts[i], ring->spare, starts[i + 1] - starts[i], ring->data);
     for (uint32_t i = 1; partitioning->boundaries && i < partitioning->count; i++)
         starts[i] =
-            first_at_least(ring, starts[i - 1], batch.count, partitioning->boundaries[i - 1]);
+            max_u64(starts[i - 1], range_start(ring, batch.count, partitioning->boundaries[i - 1],
+                                               partitioning->spread));
     starts[partitioning->count] = batch.count;
 }
 

@@ -13,6 +13,7 @@ static const struct output_format *const output_formats[] = {
     &output_format_text,
     &output_format_sequence,
     &output_format_null,
+    &output_format_raw,
 };
 
 const struct input_format *input_format_find(const struct settings *settings, struct err *err)

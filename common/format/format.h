@@ -86,7 +86,8 @@ struct output_format {
 extern const struct input_format input_format_text, input_format_combined, input_format_nline,
     input_format_key_value, input_format_fixed, input_format_sequence,
     input_format_sequence_as_text, input_format_xml, input_format_auto;
-extern const struct output_format output_format_text, output_format_sequence, output_format_null;
+extern const struct output_format output_format_text, output_format_sequence, output_format_null,
+    output_format_raw;
 
 /* The format that the settings name. Returns NULL and lists the choices if there is none, and for
  * input also if the format's own settings are wrong. */

@@ -22,7 +22,8 @@ int output_part_open(struct output_part *part, const struct settings *settings, 
     if (!format || (!format->compresses_itself && output_codec_find(settings, &codec, err) < 0))
         return -1;
     /* Even a file that will be abandoned is created: gathering expects the attempt's place. */
-    char *name = xasprintf("part-%05u%s", part->number, codec ? codec->suffix : "");
+    char *name = xasprintf("%s-%05u%s", part->name ? part->name : "part", part->number,
+                           codec ? codec->suffix : "");
     part->file = storage_of(part->staging)->create(part->staging, part->attempt, name, err);
     free(name);
     if (!part->file)

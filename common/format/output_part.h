@@ -7,6 +7,7 @@
 /* Set the first group and leave the rest zero. It must not move while it is open. */
 struct output_part {
     const char *staging, *attempt;
+    const char *name;                        /* "part" unless set */
     uint32_t number;                         /* 3 makes part-00003 */
     enum writable_type key_type, value_type; /* Text unless set */
 

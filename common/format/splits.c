@@ -34,6 +34,10 @@ static int start_planner(struct planner *planner, struct err *err)
 
 static enum cutting cutting_of(const struct planner *planner, const Pb__InputFile *file)
 {
+    if (planner->spec->cutting == PB__FILE_CUTTING__NEVER)
+        return CUT_NOWHERE;
+    if (planner->spec->cutting == PB__FILE_CUTTING__UNLESS_COMPRESSED)
+        return codec_by_suffix(file->path) ? CUT_NOWHERE : CUT_ANYWHERE;
     return planner->format->cutting(file->path, planner->settings);
 }
 
@@ -288,6 +292,8 @@ int job_plan_make(struct job_plan *plan, const Pb__JobSpec *spec, const struct s
     bool by_lines = planner.format->split_rule == SPLIT_BY_LINES;
     if ((by_lines ? cut_by_lines : cut_by_size)(&planner, err) < 0)
         return -1;
+    while (plan->n_splits < min_u64(spec->generating_maps, SPLITS_MAX))
+        add_split(&planner);
     plan->reduces = reducer_count(&planner);
     /* With reducers the numbers show nowhere, and input order keeps a key's values in order. */
     if (settings_follow_hadoop(settings) && plan->reduces == 0)

@@ -43,7 +43,8 @@ static int map_to_reducers(struct task *task, struct program *program, struct er
     struct collector_config config = {
         .spill.seed = map_output_seed(task->context->job, task->id.task),
         .spill.partitioning = { task->assignment->reduces, program->partition, program,
-                                program->boundaries ? program->boundaries : task->boundaries },
+                                program->boundaries ? program->boundaries : task->boundaries,
+                                task->context->spec->spread_keys },
         .spill.combiner = program->combiner,
         .spill.combine_min_spills = (size_t)settings_integer(settings, SETTING_COMBINE_MIN_SPILLS),
         .spill.merge_limits = task_merge_limits(task),
@@ -70,19 +71,25 @@ int map_task_run(struct task *task, struct program *program, struct err *err)
                                      : map_to_output(task, program, err);
 }
 
+static size_t sampled_size(const void *program, struct slice key)
+{
+    return ((const struct program *)program)->group_size(program, key);
+}
+
 int sample_task_run(struct task *task, struct program *program, struct err *err)
 {
     struct sampler sampler;
     struct task_input input;
-    sampler_init(&sampler);
+    sampler_init(&sampler, program->group_size ? sampled_size : NULL, program);
     task_input_open(&input, task);
     input.range_limit = SAMPLE_BYTES / (task->assignment->split->n_ranges + 1) + 1;
     int rc = run_map(program, &input, &sampler.sink, err);
     uint32_t partitions = task->assignment->reduces;
-    const struct slice *boundaries = sampler_boundaries(&sampler, partitions, task->arena);
+    const struct slice *boundaries =
+        sampler_boundaries(&sampler, partitions, task->context->spec->spread_keys, task->arena);
     for (uint32_t i = 0; i + 1 < partitions; i++)
         message_append(task->arena, task->result, boundaries, field_of_slice(boundaries[i]));
-    task->counters.values[COUNTER_SAMPLED_KEYS] = (int64_t)sampler.keys.count;
+    task->counters.values[COUNTER_SAMPLED_KEYS] = (int64_t)sampler.sink.records;
     sampler_free(&sampler);
     return rc;
 }

@@ -16,6 +16,8 @@ struct program {
     struct combiner *combiner; /* or NULL */
     /* Optional, as in struct partitioning; its context is the program. */
     uint32_t (*partition)(void *program, struct slice key, struct slice value, uint32_t count);
+    /* Optional: how much of a key must go to one reducer as a whole, when reducers have ranges. */
+    size_t (*group_size)(const struct program *program, struct slice key);
     const struct slice *boundaries; /* optional: in place of those from a sample */
     struct record_types output;     /* of the records that reach the task's part file */
 };

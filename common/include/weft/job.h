@@ -1,10 +1,12 @@
 /* weft's job API. A job is one C file that includes this header and ends with WEFT_JOB():
  *
- *     cc -O2 -shared -fPIC -o my_job.so my_job.c
- *     weft run my_job.so INPUT OUTPUT
+ *     weft run my_job.c INPUT OUTPUT
  *
  * Keys and values are bytes. Keys are sorted as unsigned bytes, and the values of a key reach
- * reduce in input order. The built-in jobs use this header and nothing else of weft. */
+ * reduce in input order. The built-in jobs use this header and nothing else of weft.
+ *
+ * A process runs a job's tasks one after another, so a job may keep its state in static variables,
+ * as long as configure or a setup function resets them. */
 #ifndef WEFT_JOB_H
 #define WEFT_JOB_H
 
@@ -25,28 +27,63 @@ struct weft_bytes {
 /* The bytes of a variable, for use as a value. */
 #define WEFT_BYTES_OF(variable) ((struct weft_bytes){ (const char *)&(variable), sizeof(variable) })
 
+static inline struct weft_bytes weft_text(const char *text)
+{
+    return (struct weft_bytes){ text, strlen(text) };
+}
+
 /* Valid during one call of map. */
 struct weft_record {
     struct weft_bytes key;   /* empty for text input */
     struct weft_bytes value; /* for text input, the line without its ending */
     const char *path;
     uint64_t offset; /* of the record in that file */
+    uint32_t input;  /* which INPUT of the command line the file came from, counted from 0 */
+};
+
+/* The part of a file that one call of a job's own reader is to cover. */
+struct weft_range {
+    const char *path;
+    uint64_t start, end; /* for a compressed file, 0 and UINT64_MAX */
+    uint32_t input;
+};
+
+/* An option of the job on the command line of `weft run`. */
+struct weft_option {
+    const char *name;     /* like "--key" */
+    const char *argument; /* as shown in help, like "N"; NULL for a flag */
+    const char *help;
 };
 
 struct weft_task;
 
+typedef void weft_task_fn(struct weft_task *task);
+typedef void weft_map_fn(struct weft_task *task, const struct weft_record *record);
 /* Called once for each key, in order. It reads the values with weft_next_value(). */
 typedef void weft_reduce_fn(struct weft_task *task, struct weft_bytes key);
 
+#define WEFT_MOST_INPUT_MAPS 8
+
+/* Only `map` is needed. */
 struct weft_job {
     unsigned api_version; /* WEFT_JOB() sets it */
     const char *name;
-    const char *summary; /* one line */
+    const char *summary;               /* one line */
+    const char *example;               /* a command line, for --help */
+    const struct weft_option *options; /* ended by a zeroed one */
 
-    void (*map)(struct weft_task *task, const struct weft_record *record);
+    /* Runs at submission and before every task, and may change `job`, which is a copy. It must
+     * decide the same each time. To refuse the options, call weft_fail(). */
+    void (*configure)(struct weft_task *task, struct weft_job *job);
+
+    weft_map_fn *map;
+    weft_map_fn *input_maps[WEFT_MOST_INPUT_MAPS]; /* in place of `map`, for those INPUTs */
     /* Without it, every record goes to the output as it is. Text output is the key, then a tab and
      * the value unless that is empty. */
     weft_reduce_fn *reduce;
+    /* Before a task's first record and after its last. All may emit. */
+    weft_task_fn *map_setup, *map_cleanup, *reduce_setup, *reduce_cleanup;
+    bool map_only; /* no sort and no reducers: what map emits is the output */
 
     /* Two ways to shrink map output; give at most one. Either may be applied any number of times,
      * none included, and on another thread while map runs.
@@ -64,9 +101,28 @@ struct weft_job {
      * partition's result is taken modulo `count`.
      *
      * total_order gives each reducer a range of keys, found by running map on a sample of the
-     * input, so that the parts in name order are sorted as a whole. */
+     * input, so that the parts in name order are sorted as a whole. With `spread_keys`, the records
+     * of a very common key may be shared among neighbouring reducers, in no particular order. */
     uint32_t (*partition)(struct weft_bytes key, uint32_t count);
-    bool total_order;
+    bool total_order, spread_keys;
+
+    /* For a secondary sort: how many leading bytes of a key name its group. Reducers are chosen and
+     * called by group, and get its values in order of the whole key: see weft_whole_key(). No
+     * group's name may start with another's, which holds for those made by weft_key_add_*(). */
+    size_t (*group_size)(struct weft_bytes key);
+
+    /* An input format of the job's own. It finds the records that begin in the range, with
+     * weft_open(), and passes each to weft_map(). With `whole_files`, no file is cut into ranges.
+     */
+    void (*read)(struct weft_task *task, const struct weft_range *range);
+    bool whole_files;
+    /* An output format of the job's own. It turns a record into bytes with weft_write(). */
+    void (*write)(struct weft_task *task, struct weft_bytes key, struct weft_bytes value);
+
+    /* Bit i keeps INPUT i from the maps, for tasks to read whole with weft_read_input(). */
+    uint32_t side_inputs;
+    /* If not 0, the job takes no INPUT, and runs this many maps that emit from `map_setup`. */
+    uint32_t generating_maps;
 };
 
 /* Declares the file's job: WEFT_JOB(.name = "mine", .map = map); */
@@ -83,16 +139,104 @@ struct weft_job {
     const struct weft_job weft_job = { .api_version = WEFT_API_VERSION, __VA_ARGS__ }
 #endif
 
-/* Copies the record. */
+/* Records. Each function copies what it is given. */
+
 void weft_emit(struct weft_task *task, struct weft_bytes key, struct weft_bytes value);
+/* Writes to a further output, whose files are NAME-00000 and so on. A name is letters and digits.
+ * For reducers, and for the maps of a job without reducers. */
+void weft_emit_to(struct weft_task *task, const char *name, struct weft_bytes key,
+                  struct weft_bytes value);
 /* In reduce and combine: the key's next value, valid until the call after. */
 bool weft_next_value(struct weft_task *task, struct weft_bytes *value);
-/* Fails the attempt when the current call returns. In map, the input position is added. */
+/* The key that the value just read was emitted with, valid as long as that value. */
+struct weft_bytes weft_whole_key(struct weft_task *task);
+/* In `write`. */
+void weft_write(struct weft_task *task, struct weft_bytes bytes);
+/* In `read`. Returns false when there is no point in reading on: the attempt has failed, or a
+ * sample is large enough. */
+bool weft_map(struct weft_task *task, const struct weft_record *record);
+
+/* The task. */
+
+/* Each fails the attempt when the current call returns. In map, the input position is added.
+ * After weft_fail() the task is tried again; weft_reject() is for bad input, and ends the job. */
 void weft_fail(struct weft_task *task, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+void weft_reject(struct weft_task *task, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 void weft_count(struct weft_task *task, const char *group, const char *name, int64_t amount);
+/* Says what a slow task is doing, in its log, and keeps it from being timed out. */
+void weft_status(struct weft_task *task, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/* Which map or reducer this is, from 0, and how many of that kind there are. */
+uint32_t weft_task_number(const struct weft_task *task);
+uint32_t weft_task_count(const struct weft_task *task);
+/* Zeroed memory that lasts until the attempt ends. */
+void *weft_alloc(struct weft_task *task, size_t size) __attribute__((returns_nonnull));
+
+/* Options and settings. */
+
+/* The argument that the option was last given, "" for a flag, or NULL if it was not given. */
+const char *weft_option(const struct weft_task *task, const char *name);
+/* The options as they were given, from index 0. False past the last. */
+bool weft_option_at(const struct weft_task *task, size_t index, const char **name,
+                    const char **argument);
 /* The value given with -D, or NULL. */
-const char *weft_setting(struct weft_task *task, const char *name);
+const char *weft_setting(const struct weft_task *task, const char *name);
+/* In configure: gives a setting a value, unless the user has. */
+void weft_default(struct weft_task *task, const char *name, const char *value);
+
+/* Files. Those shipped with --files are in the working directory, for fopen(). */
+
+uint32_t weft_input_count(const struct weft_task *task);
+/* The files of an INPUT, from index 0: a path and the size as stored, or NULL past the last. */
+const char *weft_input_file(const struct weft_task *task, uint32_t input, size_t index,
+                            uint64_t *size);
+/* Passes `take` the records of a file of the job's input, in the job's input format, until it
+ * returns false. If reading fails, so does the attempt. */
+typedef bool weft_take_fn(struct weft_task *task, const struct weft_record *record);
+void weft_read_file(struct weft_task *task, const char *path, weft_take_fn *take);
+/* The same for each file of an INPUT in turn. */
+void weft_read_input(struct weft_task *task, uint32_t input, weft_take_fn *take);
+
+/* The bytes of a file of the job's input from `offset` on, decompressed as its suffix says.
+ * weft_read() returns fewer than `size` only at the end. After an error, which fails the attempt,
+ * the file seems to end. */
+struct weft_file;
+struct weft_file *weft_open(struct weft_task *task, const char *path, uint64_t offset)
+    __attribute__((returns_nonnull));
+size_t weft_read(struct weft_file *file, void *into, size_t size);
+void weft_close(struct weft_file *file);
+
+/* Building keys and values. */
+
+/* Growable bytes. A zeroed one is empty; set `size` to 0 to use it again. */
+struct weft_buffer {
+    char *data;
+    size_t size, capacity;
+};
+
+void weft_append(struct weft_buffer *buffer, struct weft_bytes bytes);
+void weft_buffer_free(struct weft_buffer *buffer);
+
+static inline struct weft_bytes weft_contents(const struct weft_buffer *buffer)
+{
+    return (struct weft_bytes){ buffer->data ? buffer->data : "", buffer->size };
+}
+
+/* A key made of these fields sorts by each in turn: that is how a job sets its sort order. */
+enum weft_order {
+    WEFT_ASCENDING,
+    WEFT_DESCENDING
+};
+void weft_key_add_text(struct weft_buffer *key, struct weft_bytes text, enum weft_order order);
+void weft_key_add_int64(struct weft_buffer *key, int64_t number, enum weft_order order);
+void weft_key_add_double(struct weft_buffer *key, double number, enum weft_order order);
+/* Each reads a field back, and moves `key` past it. Text is appended to `text`, unless that is
+ * NULL. */
+void weft_key_take_text(struct weft_bytes *key, enum weft_order order, struct weft_buffer *text);
+int64_t weft_key_take_int64(struct weft_bytes *key, enum weft_order order);
+double weft_key_take_double(struct weft_bytes *key, enum weft_order order);
 
 /* Numbers as values. */
 

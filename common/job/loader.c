@@ -1,4 +1,4 @@
-#include "engine/job_loader.h"
+#include "job/loader.h"
 
 #include <dlfcn.h>
 
@@ -29,7 +29,8 @@ static const struct weft_job *find_built_in(const char *name, struct err *err)
     struct buf names = { 0 };
     for (size_t i = 0; i < count; i++)
         buf_printf(&names, "%s, ", jobs[i]->name);
-    err_format(err, ERR_INVALID, "unknown job '%s'; use %sor a .so file", name, buf_text(&names));
+    err_format(err, ERR_INVALID, "unknown job '%s'; use %sor a .c or .so file", name,
+               buf_text(&names));
     buf_free(&names);
     return NULL;
 }
@@ -40,16 +41,10 @@ static const char *fault_of(const struct weft_job *job)
         return "it has no WEFT_JOB()";
     if (job->api_version != WEFT_API_VERSION)
         return "it was compiled for another version of weft/job.h; compile it again";
-    if (!job->map)
-        return "its job has no map";
-    if (job->fold && (job->combine || !job->fold_size))
-        return "a job with fold needs fold_size, and no combine";
-    if (job->partition && job->total_order)
-        return "a job cannot have both partition and total_order";
     return NULL;
 }
 
-const struct weft_job *job_load(const char *name, struct err *err)
+const struct weft_job *job_load(const char *name, const char *shown_name, struct err *err)
 {
     if (!job_is_shared_object(name))
         return find_built_in(name, err);
@@ -57,12 +52,12 @@ const struct weft_job *job_load(const char *name, struct err *err)
     void *library = dlopen(path, RTLD_NOW);
     free(path);
     if (!library) {
-        err_format(err, ERR_INVALID, "load the job: %s", dlerror());
+        err_format(err, ERR_INVALID, "cannot load the job %s: %s", shown_name, dlerror());
         return NULL;
     }
     const struct weft_job *job = dlsym(library, "weft_job");
     const char *fault = fault_of(job);
     if (fault)
-        err_format(err, ERR_INVALID, "%s: %s", name, fault);
+        err_format(err, ERR_INVALID, "%s: %s", shown_name, fault);
     return fault ? NULL : job;
 }
