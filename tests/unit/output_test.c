@@ -17,7 +17,8 @@ static const char *write_part(const struct settings *settings, enum writable_typ
 {
     struct err err;
     struct output_part part = {
-        test_path(&test_arena, "."), "attempt", 7, WRITABLE_INT, .value_type = value_type,
+        test_path(&test_arena, "."), "attempt", .number = 7, .key_type = WRITABLE_INT,
+        .value_type = value_type,
     };
     shell("rm -rf attempt");
     ck_assert_ok(output_part_open(&part, settings, &err), &err);
