@@ -131,6 +131,8 @@ static int stage(struct job_request *request, struct session *session, Pb__Submi
         session_call(session, &new_job.base, &pb__new_job_reply__descriptor, &session->arena, err);
     if (!reply)
         return -1;
+    if (session->master_source) /* it has answered once, so it may only be restarting */
+        rpc_client_set_patience(session->client, RPC_PATIENCE_MS);
     Pb__JobSpec *spec = &request->spec;
     const char *name = settings_text(&session->settings, SETTING_JOB_NAME);
     spec->staging =
@@ -157,7 +159,9 @@ static int submit(struct session *session, Pb__Submission *submission, struct er
         return -1;
     Pb__Submit request = PB__SUBMIT__INIT;
     request.submission = submission;
-    if (session_call(session, &request.base, NULL, &session->arena, err))
+    bool taken = session_call(session, &request.base, NULL, &session->arena, err);
+    rpc_client_set_patience(session->client, 0);
+    if (taken)
         return 0;
     struct err ignored; /* if the job was taken after all, this makes it fail */
     (void)storage->discard(submission->staging, &ignored);

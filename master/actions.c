@@ -55,6 +55,10 @@ void master_act(struct master *master)
         case ACT_NODE_LOST:
             log_warn("worker %s is lost", action->node_name.text);
             break;
+        case ACT_APP_MASTER_LOST:
+            log_warn("%s has lost its AppMaster on %s", action->job->id.text,
+                     action->node_name.text);
+            break;
         }
     }
     cluster->actions.count = 0;

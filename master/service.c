@@ -98,6 +98,8 @@ static void on_heartbeat(struct rpc_call *call)
     struct master *master = call->owner;
     const Pb__Heartbeat *heartbeat = call->request;
     if (!call->resumed) {
+        if (heartbeat->wait)
+            rpc_watch_caller(call, (struct rpc_tag){ heartbeat->node->id, heartbeat->sequence });
         cluster_heartbeat(&master->cluster, heartbeat, now_ms());
         master_act(master);
     }
@@ -111,13 +113,10 @@ static void on_heartbeat(struct rpc_call *call)
         rpc_reply(call, &cluster_orders(&master->cluster, node, &call->arena)->base);
 }
 
-static void on_worker_hang_up(struct rpc_call *call)
+static void on_worker_hang_up(void *owner, struct rpc_tag poll)
 {
-    struct master *master = call->owner;
-    const Pb__Heartbeat *heartbeat = call->request;
-    struct node *node = cluster_find_node(&master->cluster, heartbeat->node->id);
-    if (node)
-        cluster_lose_node(&master->cluster, node, now_ms());
+    struct master *master = owner;
+    cluster_hang_up(&master->cluster, poll.caller, poll.sequence, now_ms());
     master_act(master);
 }
 
@@ -170,6 +169,17 @@ static void on_commit(struct rpc_call *call)
         act_and_finish(call, cluster_commit(&master->cluster, job, request, now_ms(), &err), &err);
 }
 
+static void on_published(struct rpc_call *call)
+{
+    struct master *master = call->owner;
+    const Pb__Published *request = call->request;
+    struct cluster_job *job = job_for(call, request->job);
+    struct err err;
+    if (job)
+        act_and_finish(call, cluster_published(&master->cluster, job, request, now_ms(), &err),
+                       &err);
+}
+
 static void on_abort(struct rpc_call *call)
 {
     struct master *master = call->owner;
@@ -194,27 +204,29 @@ static void on_unregister(struct rpc_call *call)
 int master_serve_calls(struct master *master, struct err *err)
 {
     static const struct rpc_method methods[] = {
-        { &pb__heartbeat__descriptor, ROLE_WORKER, on_heartbeat, on_worker_hang_up },
-        { &pb__download__descriptor, ROLE_WORKER, on_download, NULL },
-        { &pb__allocate__descriptor, ROLE_JOB, on_allocate, NULL },
-        { &pb__commit__descriptor, ROLE_JOB, on_commit, NULL },
-        { &pb__abort__descriptor, ROLE_JOB, on_abort, NULL },
-        { &pb__unregister__descriptor, ROLE_JOB, on_unregister, NULL },
-        { &pb__save_log__descriptor, ROLE_JOB, on_save_log, NULL },
-        { &pb__list_history__descriptor, ROLE_OPERATOR, on_list_history, NULL },
-        { &pb__read_history__descriptor, ROLE_OPERATOR, on_read_history, NULL },
-        { &pb__new_job__descriptor, ROLE_OPERATOR, on_new_job, NULL },
-        { &pb__upload__descriptor, ROLE_OPERATOR, on_upload, NULL },
-        { &pb__submit__descriptor, ROLE_OPERATOR, on_submit, NULL },
-        { &pb__get_job__descriptor, ROLE_OPERATOR, on_get_job, NULL },
-        { &pb__list_jobs__descriptor, ROLE_OPERATOR, on_list_jobs, NULL },
-        { &pb__kill_job__descriptor, ROLE_OPERATOR, on_kill_job, NULL },
-        { &pb__list_nodes__descriptor, ROLE_OPERATOR, on_list_nodes, NULL },
+        { &pb__heartbeat__descriptor, ROLE_WORKER, on_heartbeat },
+        { &pb__download__descriptor, ROLE_WORKER, on_download },
+        { &pb__allocate__descriptor, ROLE_JOB, on_allocate },
+        { &pb__commit__descriptor, ROLE_JOB, on_commit },
+        { &pb__published__descriptor, ROLE_JOB, on_published },
+        { &pb__abort__descriptor, ROLE_JOB, on_abort },
+        { &pb__unregister__descriptor, ROLE_JOB, on_unregister },
+        { &pb__save_log__descriptor, ROLE_JOB, on_save_log },
+        { &pb__list_history__descriptor, ROLE_OPERATOR, on_list_history },
+        { &pb__read_history__descriptor, ROLE_OPERATOR, on_read_history },
+        { &pb__new_job__descriptor, ROLE_OPERATOR, on_new_job },
+        { &pb__upload__descriptor, ROLE_OPERATOR, on_upload },
+        { &pb__submit__descriptor, ROLE_OPERATOR, on_submit },
+        { &pb__get_job__descriptor, ROLE_OPERATOR, on_get_job },
+        { &pb__list_jobs__descriptor, ROLE_OPERATOR, on_list_jobs },
+        { &pb__kill_job__descriptor, ROLE_OPERATOR, on_kill_job },
+        { &pb__list_nodes__descriptor, ROLE_OPERATOR, on_list_nodes },
     };
     struct rpc_service service = {
         .methods = methods,
         .method_count = COUNT_OF(methods),
         .owner = master,
+        .hang_up = on_worker_hang_up,
         .secret = &master->options->secret,
     };
     master->server = rpc_serve(master->loop, master->options->listen_fd, &service, err);

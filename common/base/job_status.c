@@ -57,11 +57,11 @@ static json_t *phase_json(const Pb__PhaseReport *phase)
                      (json_int_t)phase->done, "progress", (double)phase->progress);
 }
 
-static json_t *failures_json(const Pb__JobReport *report)
+static json_t *failures_json(Pb__Failure *const *list, size_t count)
 {
     json_t *failures = json_array();
-    for (size_t i = 0; i < report->n_failures; i++) {
-        const Pb__Failure *failure = report->failures[i];
+    for (size_t i = 0; i < count; i++) {
+        const Pb__Failure *failure = list[i];
         (void)json_array_append_new(
             failures,
             json_pack("{so so so sI so so}", "attempt", text_json(failure->attempt), "worker",
@@ -91,7 +91,10 @@ json_t *job_status_json(const Pb__JobStatus *status)
     }
     if (report && report->counters) {
         (void)json_object_set_new(job, "counters", counters_json(report->counters));
-        (void)json_object_set_new(job, "failures", failures_json(report));
+        (void)json_object_set_new(job, "failures",
+                                  failures_json(report->failures, report->n_failures));
+        (void)json_object_set_new(job, "left_out",
+                                  failures_json(report->left_out, report->n_left_out));
     }
     return job;
 }

@@ -1,6 +1,7 @@
 #include "engine/segment.h"
 
 #include <isa-l/crc.h>
+#include <stdatomic.h>
 
 #define CHECKSUM_OFFSET 12
 
@@ -9,8 +10,16 @@ uint32_t checksum(uint32_t seed, const void *data, size_t size)
     return ~crc32_iscsi((unsigned char *)data, (int)size, ~seed);
 }
 
+static atomic_uint handled;
+
+unsigned blocks_handled(void)
+{
+    return atomic_load_explicit(&handled, memory_order_relaxed);
+}
+
 static uint32_t block_checksum(const char *header, const char *payload, uint32_t chain)
 {
+    atomic_fetch_add_explicit(&handled, 1, memory_order_relaxed);
     return checksum(checksum(chain, header, CHECKSUM_OFFSET), payload, load_u32(header));
 }
 

@@ -32,6 +32,10 @@ struct block_header {
 
 uint32_t checksum(uint32_t seed, const void *data, size_t size);
 
+/* Keeps changing while any thread of the process seals or verifies blocks, as spills and merges do.
+ */
+unsigned blocks_handled(void);
+
 /* Fills in the header before a payload that is already in place, and advances `*chain`. */
 void block_seal(char *block, struct block_header header, uint32_t *chain);
 struct block_header block_read_header(const char *block);

@@ -17,7 +17,8 @@ struct host_and_port {
 };
 
 /* Returns false, with errno set, if the socket cannot be used for that address. */
-typedef bool attach_fn(int fd, const struct sockaddr *to, socklen_t size, uint64_t timeout_ms);
+typedef bool attach_fn(int fd, const struct sockaddr *to, socklen_t size,
+                       const struct socket_wait *wait);
 
 bool address_is_unix(const char *address)
 {
@@ -84,22 +85,23 @@ struct address address_for_peers(const char *bound, const char *advertised)
 }
 
 static int open_socket(const struct sockaddr *to, socklen_t size, attach_fn *attach,
-                       uint64_t timeout_ms)
+                       const struct socket_wait *wait)
 {
     int fd = socket(to->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0), on = 1;
     /* Without this a small reply waits 40 ms. Accepted sockets inherit it. */
     if (fd >= 0 && to->sa_family != AF_UNIX)
         (void)setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-    if (fd < 0 || attach(fd, to, size, timeout_ms))
+    if (fd < 0 || attach(fd, to, size, wait))
         return fd;
-    int cause = errno == EINPROGRESS ? ETIMEDOUT : errno;
+    int cause = errno;
     (void)close(fd);
     errno = cause;
     return -1;
 }
 
 /* A socket's path is limited to 107 bytes, so it is reached through its open directory. */
-static int open_unix(const char *path, attach_fn *attach, uint64_t timeout_ms, struct err *err)
+static int open_unix(const char *path, attach_fn *attach, const struct socket_wait *wait,
+                     struct err *err)
 {
     char *parent = path_parent(path);
     int directory = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC), fd = -1;
@@ -108,7 +110,7 @@ static int open_unix(const char *path, attach_fn *attach, uint64_t timeout_ms, s
     (void)snprintf(to.sun_path, sizeof to.sun_path, "/proc/self/fd/%d/%s", directory,
                    path_name(path));
     if (directory >= 0)
-        fd = open_socket((struct sockaddr *)&to, sizeof to, attach, timeout_ms);
+        fd = open_socket((struct sockaddr *)&to, sizeof to, attach, wait);
     if (fd < 0)
         err_format(err, ERR_NETWORK, "%s", strerror(errno));
     if (directory >= 0)
@@ -116,11 +118,11 @@ static int open_unix(const char *path, attach_fn *attach, uint64_t timeout_ms, s
     return fd;
 }
 
-static int open_address(const char *address, attach_fn *attach, uint64_t timeout_ms,
+static int open_address(const char *address, attach_fn *attach, const struct socket_wait *wait,
                         struct err *err)
 {
     if (address_is_unix(address))
-        return open_unix(address + strlen(UNIX_PREFIX), attach, timeout_ms, err);
+        return open_unix(address + strlen(UNIX_PREFIX), attach, wait, err);
     struct host_and_port parts;
     if (!split(address, &parts))
         return address_check(address, err);
@@ -129,16 +131,17 @@ static int open_address(const char *address, attach_fn *attach, uint64_t timeout
     if (rc != 0)
         return err_set(err, ERR_NETWORK, "%s", gai_strerror(rc));
     for (const struct addrinfo *each = found; each && fd < 0; each = each->ai_next)
-        fd = open_socket(each->ai_addr, each->ai_addrlen, attach, timeout_ms);
+        fd = open_socket(each->ai_addr, each->ai_addrlen, attach, wait);
     if (fd < 0)
         err_format(err, ERR_NETWORK, "%s", strerror(errno));
     freeaddrinfo(found);
     return fd;
 }
 
-static bool start_listening(int fd, const struct sockaddr *to, socklen_t size, uint64_t timeout_ms)
+static bool start_listening(int fd, const struct sockaddr *to, socklen_t size,
+                            const struct socket_wait *wait)
 {
-    (void)timeout_ms;
+    (void)wait;
     int on = 1;
     (void)setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
     return bind(fd, to, size) == 0 && listen(fd, SOMAXCONN) == 0 &&
@@ -147,7 +150,7 @@ static bool start_listening(int fd, const struct sockaddr *to, socklen_t size, u
 
 int address_listen(const char *address, struct address *bound, struct err *err)
 {
-    int fd = open_address(address, start_listening, 0, err);
+    int fd = open_address(address, start_listening, NULL, err);
     if (fd < 0)
         return err_wrap(err, "listen on %s", address);
     (void)snprintf(bound->text, sizeof bound->text, "%s", address);
@@ -162,15 +165,19 @@ int address_listen(const char *address, struct address *bound, struct err *err)
     return fd;
 }
 
-static bool start_connection(int fd, const struct sockaddr *to, socklen_t size, uint64_t timeout_ms)
+static bool start_connection(int fd, const struct sockaddr *to, socklen_t size,
+                             const struct socket_wait *wait)
 {
-    struct timeval limit = { (time_t)(timeout_ms / 1000), (suseconds_t)(timeout_ms % 1000 * 1000) };
-    return setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) == 0 &&
-           setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) == 0 &&
-           connect(fd, to, size) == 0;
+    if (fcntl(fd, F_SETFL, O_NONBLOCK) < 0)
+        return false;
+    if (connect(fd, to, size) == 0)
+        return true;
+    return errno == EINPROGRESS && socket_await(fd, POLLOUT, wait) &&
+           getsockopt(fd, SOL_SOCKET, SO_ERROR, &errno, &(socklen_t){ sizeof errno }) == 0 &&
+           errno == 0;
 }
 
-int address_connect(const char *address, uint64_t timeout_ms, struct err *err)
+int address_connect(const char *address, const struct socket_wait *wait, struct err *err)
 {
-    return open_address(address, start_connection, timeout_ms, err);
+    return open_address(address, start_connection, wait, err);
 }

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/err.h"
+#include "net/socket_wait.h"
 
 #define UNIX_PREFIX "unix:"
 
@@ -24,5 +25,5 @@ struct address address_for_peers(const char *bound, const char *advertised);
 
 /* Returns a non-blocking listening socket, and its address with any port 0 filled in. */
 int address_listen(const char *address, struct address *bound, struct err *err);
-/* Returns a blocking socket on which connecting and each transfer give up after `timeout_ms`. */
-int address_connect(const char *address, uint64_t timeout_ms, struct err *err);
+/* Returns a non-blocking socket. */
+int address_connect(const char *address, const struct socket_wait *wait, struct err *err);

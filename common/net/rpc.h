@@ -17,3 +17,5 @@
 #define RPC_HOLD_MS 1000
 /* A peer that is silent for this long is taken to be gone. */
 #define RPC_TIMEOUT_MS 8000
+/* How long a call that cannot be put off waits for a peer to come back. */
+#define RPC_PATIENCE_MS 30000

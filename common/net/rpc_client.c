@@ -6,10 +6,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "net/address.h"
 #include "proto/master.pb-c.h"
 
 #define MAX_HEAD_BYTES (8 * KIB)
+#define RETRY_PAUSE_MS 50
 
 struct rpc_client {
     char *address, *token;
@@ -19,6 +21,8 @@ struct rpc_client {
     struct buf received; /* read from the socket, not yet used */
     uint64_t body_left;
     bool timed_out;
+    struct socket_wait wait;
+    uint64_t patience_ms;
 };
 
 struct rpc_peer rpc_peer_of(const char *address, const char *token, const char *secret_text)
@@ -37,8 +41,19 @@ struct rpc_client *rpc_client_new(const struct rpc_peer *peer)
         .token = xstrdup(peer->token),
         .key = peer->key,
         .fd = -1,
+        .wait = { RPC_TIMEOUT_MS, -1 },
     };
     return client;
+}
+
+void rpc_client_set_patience(struct rpc_client *client, uint64_t patience_ms)
+{
+    client->patience_ms = patience_ms;
+}
+
+void rpc_client_cancel_on(struct rpc_client *client, int fd)
+{
+    client->wait.cancel_fd = fd;
 }
 
 static void disconnect(struct rpc_client *client)
@@ -64,14 +79,21 @@ void rpc_client_free(struct rpc_client *client)
 
 static int connect_to_peer(struct rpc_client *client, struct err *err)
 {
-    client->fd = address_connect(client->address, RPC_TIMEOUT_MS, err);
+    client->fd = address_connect(client->address, &client->wait, err);
     if (client->fd < 0)
         return -1;
     if (address_is_unix(client->address) ||
-        (client->ssl = tls_connect(client->fd, &client->key, err)))
+        (client->ssl = tls_connect(client->fd, &client->key, &client->wait, err)))
         return 0;
     disconnect(client);
     return -1;
+}
+
+static bool await_peer(const struct rpc_client *client, bool sending, ssize_t moved)
+{
+    if (client->ssl)
+        return tls_await(client->ssl, (int)moved, &client->wait);
+    return errno == EAGAIN && socket_await(client->fd, sending ? POLLOUT : POLLIN, &client->wait);
 }
 
 /* Moves at least one byte in either direction, or drops the connection. */
@@ -88,11 +110,11 @@ static ssize_t transfer(struct rpc_client *client, bool sending, char *bytes, si
         else
             moved = sending ? send(client->fd, bytes, (size_t)limit, MSG_NOSIGNAL)
                             : recv(client->fd, bytes, (size_t)limit, 0);
-    } while (moved <= 0 && errno == EINTR);
+    } while (moved <= 0 && await_peer(client, sending, moved));
     if (moved > 0)
         return moved;
-    client->timed_out = errno == EAGAIN;
-    if (client->timed_out)
+    client->timed_out = errno == ETIMEDOUT || errno == ECANCELED;
+    if (errno == ETIMEDOUT)
         err_format(err, ERR_NETWORK, "no answer for %d s", RPC_TIMEOUT_MS / 1000);
     else
         err_format(err, ERR_NETWORK, "%s", errno ? strerror(errno) : "the connection closed");
@@ -194,8 +216,9 @@ int rpc_start(struct rpc_client *client, const ProtobufCMessage *request, struct
     return err_set(err, kind, "%s", text);
 }
 
-void *rpc_call(struct rpc_client *client, const ProtobufCMessage *request,
-               const ProtobufCMessageDescriptor *reply, struct arena *arena, struct err *err)
+static void *call_once(struct rpc_client *client, const ProtobufCMessage *request,
+                       const ProtobufCMessageDescriptor *reply, struct arena *arena,
+                       struct err *err)
 {
     if (rpc_start(client, request, err) < 0)
         return NULL;
@@ -206,6 +229,18 @@ void *rpc_call(struct rpc_client *client, const ProtobufCMessage *request,
                         : message_unpack(arena, reply, (struct slice){ body, size }, err);
     free(body);
     return message;
+}
+
+void *rpc_call(struct rpc_client *client, const ProtobufCMessage *request,
+               const ProtobufCMessageDescriptor *reply, struct arena *arena, struct err *err)
+{
+    struct socket_wait pause = { RETRY_PAUSE_MS, client->wait.cancel_fd };
+    for (uint64_t started = now_ms();;) {
+        void *message = call_once(client, request, reply, arena, err);
+        if (message || err->kind != ERR_NETWORK || now_ms() - started >= client->patience_ms ||
+            (!socket_await(-1, 0, &pause) && errno == ECANCELED))
+            return message;
+    }
 }
 
 int rpc_send(struct rpc_client *client, const ProtobufCMessage *request, struct err *err)

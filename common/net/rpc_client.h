@@ -23,6 +23,11 @@ struct rpc_client;
 struct rpc_client *rpc_client_new(const struct rpc_peer *peer) NEVER_NULL;
 void rpc_client_free(struct rpc_client *client); /* accepts NULL */
 
+/* Calls that get no answer are repeated for this long, so that the peer can restart. */
+void rpc_client_set_patience(struct rpc_client *client, uint64_t patience_ms);
+/* Once `fd` is readable, calls fail at once, in whatever thread they wait. */
+void rpc_client_cancel_on(struct rpc_client *client, int fd);
+
 /* Returns the reply in `arena`, or NULL. ERR_NETWORK means that there was no answer. */
 void *rpc_call(struct rpc_client *client, const ProtobufCMessage *request,
                const ProtobufCMessageDescriptor *reply, struct arena *arena, struct err *err);

@@ -2,6 +2,7 @@
 
 #include <event2/bufferevent.h>
 #include <inttypes.h>
+#include <search.h>
 #include <stdio.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
@@ -25,7 +26,13 @@ struct open_call {
     uint64_t stream_left;
 };
 
+struct watched_caller {
+    struct evhttp_connection *connection;
+    struct rpc_tag tag;
+};
+
 struct rpc_server {
+    void *watched; /* a tree of those, by connection */
     struct event_base *loop;
     struct rpc_service service;
     LIST_HEAD(held_calls, open_call) held[TOPIC_BUCKETS];
@@ -43,13 +50,53 @@ static void stop_holding(struct open_call *open)
     open->held = false;
 }
 
+static int compare_connections(const void *a, const void *b)
+{
+    uintptr_t x = (uintptr_t)((const struct watched_caller *)a)->connection;
+    uintptr_t y = (uintptr_t)((const struct watched_caller *)b)->connection;
+    return (x > y) - (x < y);
+}
+
+static struct watched_caller *find_watched(const struct rpc_server *server,
+                                           struct evhttp_connection *connection)
+{
+    struct watched_caller key = { .connection = connection };
+    struct watched_caller *const *found = tfind(&key, &server->watched, compare_connections);
+    return found ? *found : NULL;
+}
+
+void rpc_watch_caller(struct rpc_call *call, struct rpc_tag tag)
+{
+    struct open_call *open = open_call_of(call);
+    struct evhttp_connection *connection = evhttp_request_get_connection(open->http);
+    struct watched_caller *watched = find_watched(open->server, connection);
+    if (!watched) {
+        watched = xmalloc(sizeof *watched);
+        watched->connection = connection;
+        if (!tsearch(watched, &open->server->watched, compare_connections))
+            abort();
+    }
+    watched->tag = tag;
+}
+
+static void on_caller_gone(struct evhttp_connection *connection, void *context)
+{
+    struct rpc_server *server = context;
+    struct watched_caller *watched = find_watched(server, connection);
+    if (!watched)
+        return;
+    (void)tdelete(watched, &server->watched, compare_connections);
+    server->service.hang_up(server->service.owner, watched->tag);
+    free(watched);
+}
+
 /* Returns the HTTP request, which is still to be answered or freed. */
 static struct evhttp_request *close_call(struct open_call *open)
 {
     struct evhttp_request *http = open->http;
     struct evhttp_connection *connection = evhttp_request_get_connection(http);
     if (connection)
-        evhttp_connection_set_closecb(connection, NULL, NULL);
+        evhttp_connection_set_closecb(connection, on_caller_gone, open->server);
     stop_holding(open);
     if (open->deadline) {
         event_free(open->deadline);
@@ -95,10 +142,8 @@ void rpc_finish(struct rpc_call *call, int rc, const struct err *err)
 
 static void on_connection_closed(struct evhttp_connection *connection, void *context)
 {
-    (void)connection;
     struct open_call *open = context;
-    if (!open->stream && open->method->hang_up)
-        open->method->hang_up(&open->call);
+    on_caller_gone(connection, open->server);
     struct evhttp_request *http = close_call(open);
     if (!evhttp_request_get_connection(http)) /* evhttp has left it to us */
         evhttp_request_free(http);

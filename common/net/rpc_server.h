@@ -24,14 +24,18 @@ struct rpc_method {
     unsigned roles;
     /* Ends by replying, failing or holding. */
     void (*handle)(struct rpc_call *call);
-    /* Optional: the caller of a held call has closed its connection. */
-    void (*hang_up)(struct rpc_call *call);
+};
+
+/* Names a call after it has been answered. */
+struct rpc_tag {
+    uint64_t caller, sequence;
 };
 
 struct rpc_service {
     const struct rpc_method *methods;
     size_t method_count;
     void *owner;
+    void (*hang_up)(void *owner, struct rpc_tag tag); /* for rpc_watch_caller() */
     /* Either the cluster's secret, or for an AppMaster its job's token. Borrowed. */
     const struct secret *secret;
     const char *job_token;
@@ -53,6 +57,9 @@ void rpc_finish(struct rpc_call *call, int rc, const struct err *err);
 void rpc_hold(struct rpc_call *call, uint64_t topic);
 /* The handlers run later, from the loop. */
 void rpc_wake(struct rpc_server *server, uint64_t topic);
+
+/* When the call's connection closes, now or later, the service's `hang_up` gets its latest tag. */
+void rpc_watch_caller(struct rpc_call *call, struct rpc_tag tag);
 
 struct rpc_stream {
     /* Adds the next bytes. Returns false if it cannot, which drops the connection. */

@@ -107,7 +107,15 @@ static void make_client_context(void)
     SSL_CTX_set_default_read_buffer_len(client_context, 1 << 17);
 }
 
-SSL *tls_connect(int fd, const struct public_key *expected, struct err *err)
+bool tls_await(const SSL *ssl, int rc, const struct socket_wait *wait)
+{
+    int need = SSL_get_error(ssl, rc);
+    return (need == SSL_ERROR_WANT_READ || need == SSL_ERROR_WANT_WRITE) &&
+           socket_await(SSL_get_fd(ssl), need == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT, wait);
+}
+
+SSL *tls_connect(int fd, const struct public_key *expected, const struct socket_wait *wait,
+                 struct err *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     (void)pthread_once(&once, make_client_context);
@@ -118,7 +126,7 @@ SSL *tls_connect(int fd, const struct public_key *expected, struct err *err)
     do {
         errno = 0;
         rc = SSL_connect(ssl);
-    } while (rc != 1 && errno == EINTR);
+    } while (rc != 1 && tls_await(ssl, rc, wait));
     if (rc == 1)
         return ssl;
     const char *reason = last_reason();

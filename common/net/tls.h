@@ -7,6 +7,7 @@
 
 #include "base/err.h"
 #include "net/digest.h"
+#include "net/socket_wait.h"
 
 struct public_key {
     uint8_t bytes[32];
@@ -18,5 +19,8 @@ SSL_CTX *tls_server_new(const char *secret_text, struct err *err);
 /* With a new P-256 key, for browsers and curl, which have no way to pin the derived one. */
 SSL_CTX *tls_server_new_for_browsers(struct err *err);
 
-/* Shakes hands on a blocking socket. Fails with ERR_DENIED if the server holds another key. */
-SSL *tls_connect(int fd, const struct public_key *expected, struct err *err);
+/* Shakes hands on a non-blocking socket. Fails with ERR_DENIED if the server holds another key. */
+SSL *tls_connect(int fd, const struct public_key *expected, const struct socket_wait *wait,
+                 struct err *err);
+/* After a call on `ssl` returned `rc`: whether it was only early, and the socket is now ready. */
+bool tls_await(const SSL *ssl, int rc, const struct socket_wait *wait);

@@ -136,4 +136,8 @@ const struct storage storage_posix = {
     .gather = posix_gather,
     .publish = posix_publish,
     .discard = posix_discard,
+    .withdraw = posix_withdraw,
+    .measure = posix_measure,
+    .extend_journal = posix_extend_journal,
+    .read_journal = posix_read_journal,
 };

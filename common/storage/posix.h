@@ -14,3 +14,12 @@ int posix_gather(const char *staging, const struct id_text *attempts, size_t cou
 int posix_publish(const char *staging, const Pb__CommitRecord *commit, const char *output,
                   struct err *err);
 int posix_discard(const char *staging, struct err *err);
+
+int posix_withdraw(const char *staging, const Pb__CommitRecord *commit, struct err *err);
+int posix_measure(const char *staging, const char *attempt, uint64_t *size, struct err *err);
+int posix_extend_journal(const char *staging, uint32_t epoch, uint64_t offset, struct slice bytes,
+                         struct err *err);
+int posix_read_journal(const char *staging, uint32_t epoch, struct buf *out, struct err *err);
+
+/* Returns a string to free. */
+char *posix_gathered_path(const char *staging, const Pb__CommitRecord *commit) NEVER_NULL;

@@ -59,7 +59,7 @@ int posix_check_staging(const char *staging, struct err *err)
         return 0;
     if (errno != ENOENT)
         return err_sys(err, errno, "this worker cannot write in %s", staging);
-    return err_set(err, ERR_INVALID,
+    return err_set(err, ERR_NOT_FOUND,
                    "this worker does not see %s, which the client made; the output must be on "
                    "storage that the client and all workers share, at the same path",
                    staging);
@@ -108,7 +108,7 @@ static int link_attempt(const char *staging, const char *attempt, const char *ga
     return rc;
 }
 
-static char *gathered_path(const char *staging, const Pb__CommitRecord *commit)
+char *posix_gathered_path(const char *staging, const Pb__CommitRecord *commit)
 {
     return xasprintf("%s/output-%u", staging, commit->epoch);
 }
@@ -116,7 +116,8 @@ static char *gathered_path(const char *staging, const Pb__CommitRecord *commit)
 int posix_gather(const char *staging, const struct id_text *attempts, size_t count,
                  Pb__CommitRecord *commit, struct err *err)
 {
-    char *gathered = gathered_path(staging, commit), *marker = xasprintf("%s/_SUCCESS", gathered);
+    char *gathered = posix_gathered_path(staging, commit),
+         *marker = xasprintf("%s/_SUCCESS", gathered);
     struct stat status;
     int rc = 0;
     if (mkdir(gathered, 0777) < 0 || stat(gathered, &status) < 0)
@@ -155,7 +156,7 @@ static int sync_parents(const char *path, const char *top, struct err *err)
 int posix_publish(const char *staging, const Pb__CommitRecord *commit, const char *output,
                   struct err *err)
 {
-    char *gathered = gathered_path(staging, commit);
+    char *gathered = posix_gathered_path(staging, commit);
     char *parent = path_parent(output), *top = path_parent(staging);
     int rc = dir_create(parent, 0777, err);
     if (rc == 0 && rename_without_replacing(gathered, output) < 0) {

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/buf.h"
 #include "base/ids.h"
 #include "base/io.h"
 
@@ -51,6 +52,16 @@ struct storage {
                    struct err *err);
     /* Removes the staging place, if it is there. */
     int (*discard)(const char *staging, struct err *err);
+
+    /* Makes sure that nobody will ever publish that gathering. May be repeated. Fails with
+     * ERR_STALE if somebody has. */
+    int (*withdraw)(const char *staging, const Pb__CommitRecord *commit, struct err *err);
+    /* The bytes in all of an attempt's files. Fails if its place is gone. */
+    int (*measure)(const char *staging, const char *attempt, uint64_t *size, struct err *err);
+    /* Adds to an AppMaster's journal, which ends at `offset`. It need not be durable. */
+    int (*extend_journal)(const char *staging, uint32_t epoch, uint64_t offset, struct slice bytes,
+                          struct err *err);
+    int (*read_journal)(const char *staging, uint32_t epoch, struct buf *out, struct err *err);
 };
 
 extern const struct storage storage_posix;

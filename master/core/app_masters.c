@@ -1,13 +1,19 @@
 /* The master's side of a job's AppMaster. Each launch has a new epoch, and only the latest counts.
  */
-#include "master/core/internal.h"
+#include <stdio.h>
 
-#define MOST_RUNNING_EPOCHS 4
-#define MOST_EPOCHS 7 /* the rest only publish or clean up */
+#include "master/core/internal.h"
+#include "net/rpc.h"
+
+#define MOST_RUNNING_CRASHES 4
+#define MOST_RUNNING_EPOCHS 20
+#define MOST_CRASHES 10 /* the later AppMasters only publish or clean up */
+/* Longer than a worker's, so that an AppMaster is not blamed for its worker's silence. */
+#define APP_MASTER_TIMEOUT_MS (RPC_TIMEOUT_MS + RPC_HOLD_MS + 250)
 
 int cluster_check_app_master(const struct cluster_job *job, uint32_t epoch, struct err *err)
 {
-    if (job->app_master && job->app_master->epoch == epoch)
+    if (job->record->app_master && job->record->epoch == epoch)
         return 0;
     return err_set(err, ERR_STALE, "AppMaster %u of %s has been replaced", epoch, job->id.text);
 }
@@ -20,29 +26,95 @@ static void forget_exits(struct cluster_job *job, uint64_t seen_version)
         arena_free(&job->exit_arena);
 }
 
-void app_master_lost(struct cluster *cluster, struct cluster_job *job, const char *worker,
+void app_master_launch(struct cluster *cluster, struct cluster_job *job, struct node *node)
+{
+    Pb__JobRecord *record = job->record;
+    record->epoch++;
+    job->app_master = container_grant(cluster, job, node, true);
+    job->heard_at = cluster->clock.now;
+    pb__app_master_place__init(&job->place);
+    job->place.node = node->info->id;
+    job->place.container = job->app_master->id;
+    record->app_master = &job->place;
+    cluster_job_move(cluster, job,
+                     record->state == PB__JOB_STATE__QUEUED ? PB__JOB_STATE__RUNNING
+                                                            : record->state);
+}
+
+static bool is_published(const Pb__JobRecord *record)
+{
+    return record->commit && record->commit->published;
+}
+
+static Pb__JobState final_state(const Pb__JobRecord *record)
+{
+    return is_published(record)                      ? PB__JOB_STATE__SUCCEEDED
+           : record->state == PB__JOB_STATE__KILLING ? PB__JOB_STATE__KILLED
+                                                     : PB__JOB_STATE__FAILED;
+}
+
+static void blame_app_masters(struct cluster_job *job, const Pb__Node *node,
+                              const Pb__ContainerExit *exit)
+{
+    const Pb__JobRecord *record = job->record;
+    struct buf cause = { 0 };
+    if (record->state == PB__JOB_STATE__COMMITTING)
+        buf_printf(&cause, "it is not known whether %s was published (if it exists, it is whole): ",
+                   record->submission->output);
+    buf_printf(&cause, "its AppMaster failed %u times, last on %s: %s", record->epoch,
+               node ? node->name : "a worker that did not return",
+               exit ? exit->cause : "the worker was lost");
+    if (exit && exit->log_tail.len)
+        buf_printf(&cause, "\n%.*s", (int)exit->log_tail.len, exit->log_tail.data);
+    cluster_job_set_cause(job, buf_text(&cause));
+    buf_free(&cause);
+}
+
+void app_master_lost(struct cluster *cluster, struct cluster_job *job, const Pb__Node *node,
                      const Pb__ContainerExit *exit)
 {
+    Pb__JobRecord *record = job->record;
     job->app_master = NULL;
+    record->app_master = NULL;
     job->sequence = 0;
     forget_exits(job, UINT64_MAX);
     containers_release_tasks(cluster, job);
+    struct action action = { .kind = ACT_APP_MASTER_LOST, .job = job };
+    (void)snprintf(action.node_name.text, sizeof action.node_name.text, "%s",
+                   node ? node->name : "a worker that did not return");
+    vec_push(&cluster->actions, action);
+    if (node && exit) {
+        record->has_app_master_crashes = true;
+        record->app_master_crashes++;
+        vec_push(&job->crashed_on, node->id);
+    }
 
-    const Pb__JobRecord *record = job->record;
-    bool running = record->state == PB__JOB_STATE__RUNNING;
-    if (record->epoch < (running ? MOST_RUNNING_EPOCHS : MOST_EPOCHS))
-        return;
-    struct arena arena = { 0 };
-    struct slice log = exit ? slice_of_field(exit->log_tail) : SLICE_EMPTY;
-    cluster_job_set_cause(
-        job, arena_printf(&arena, "its AppMaster failed %u times, last on %s: %s%s%.*s",
-                          record->epoch, worker, exit ? exit->cause : "the worker was lost",
-                          log.size ? "\n" : "", (int)log.size, log.data));
-    arena_free(&arena);
-    cluster_job_move(cluster, job,
-                     running                                   ? PB__JOB_STATE__FAILING
-                     : record->state == PB__JOB_STATE__KILLING ? PB__JOB_STATE__KILLED
-                                                               : PB__JOB_STATE__FAILED);
+    Pb__JobState state = record->state;
+    if (state == PB__JOB_STATE__RUNNING && (record->app_master_crashes >= MOST_RUNNING_CRASHES ||
+                                            record->epoch >= MOST_RUNNING_EPOCHS))
+        state = PB__JOB_STATE__FAILING;
+    else if (record->app_master_crashes >= MOST_CRASHES)
+        state = final_state(record);
+    if (state != record->state && !is_published(record))
+        blame_app_masters(job, node, exit);
+    cluster_job_move(cluster, job, state); /* stored, so that no master adopts this epoch again */
+}
+
+void expire_app_masters(struct cluster *cluster)
+{
+    Pb__ContainerExit silence = PB__CONTAINER_EXIT__INIT;
+    silence.cause = "it stopped calling the master, although its worker did not";
+    bool any = false;
+    for (size_t i = cluster->active.count; i-- > 0;) {
+        struct cluster_job *job = cluster->active.items[i];
+        if (!job->app_master || cluster->clock.now - job->heard_at <= APP_MASTER_TIMEOUT_MS)
+            continue;
+        container_release(cluster, job->app_master);
+        app_master_lost(cluster, job, job->app_master->node->info, &silence);
+        any = true;
+    }
+    if (any)
+        schedule(cluster);
 }
 
 static void set_report(struct cluster *cluster, struct cluster_job *job,
@@ -58,9 +130,10 @@ static void set_report(struct cluster *cluster, struct cluster_job *job,
 int cluster_allocate(struct cluster *cluster, struct cluster_job *job, const Pb__Allocate *request,
                      uint64_t now, struct err *err)
 {
-    cluster->now = now;
+    awake_clock_advance(&cluster->clock, now);
     if (cluster_check_app_master(job, request->epoch, err) < 0)
         return -1;
+    job->heard_at = cluster->clock.now;
     if (request->sequence <= job->sequence)
         return 0;
     if (job->sequence == 0) {
@@ -74,6 +147,7 @@ int cluster_allocate(struct cluster *cluster, struct cluster_job *job, const Pb_
 
     job->wanted = request->wanted;
     job->memory_mb = request->memory_mb;
+    id_list_assign(&job->avoided, request->avoided_nodes, request->n_avoided_nodes);
     for (size_t i = 0; i < request->n_released; i++)
         VEC_EACH (container, &job->containers)
             if ((*container)->id == request->released[i] && !(*container)->is_app_master)
@@ -106,18 +180,25 @@ Pb__Allocation *cluster_allocation(const struct cluster *cluster, const struct c
     VEC_EACH (node, &cluster->nodes) {
         allocation->cluster_slots += (*node)->info->slots;
         message_append(arena, allocation, live_nodes, (*node)->info->id);
+        if ((*node)->info->memory_mb < job->record->submission->task_memory_mb)
+            message_append(arena, allocation, small_nodes, (*node)->info->id);
     }
+    allocation->partial = job->recovering;
+    allocation->lost_nodes = cluster->lost_in_recovery.items;
+    allocation->n_lost_nodes = cluster->lost_in_recovery.count;
+    allocation->has_successor =
+        job->record->app_master_crashes + 1 < min_u64(MOST_RUNNING_CRASHES, cluster->nodes.count);
     return allocation;
 }
 
 int cluster_commit(struct cluster *cluster, struct cluster_job *job, const Pb__Commit *request,
                    uint64_t now, struct err *err)
 {
-    cluster->now = now;
+    awake_clock_advance(&cluster->clock, now);
     Pb__JobRecord *record = job->record;
     if (cluster_check_app_master(job, request->commit->epoch, err) < 0)
         return -1;
-    if (record->commit && record->commit->epoch == request->commit->epoch)
+    if (record->state == PB__JOB_STATE__COMMITTING && record->commit->epoch == record->epoch)
         return 0;
     if (record->state != PB__JOB_STATE__RUNNING)
         return err_set(err, ERR_STALE, "%s is %s", job->id.text, job_state_name(record->state));
@@ -127,12 +208,28 @@ int cluster_commit(struct cluster *cluster, struct cluster_job *job, const Pb__C
     return 0;
 }
 
+int cluster_published(struct cluster *cluster, struct cluster_job *job,
+                      const Pb__Published *request, uint64_t now, struct err *err)
+{
+    awake_clock_advance(&cluster->clock, now);
+    Pb__JobRecord *record = job->record;
+    if (cluster_check_app_master(job, request->epoch, err) < 0)
+        return -1;
+    if (record->state != PB__JOB_STATE__COMMITTING)
+        return err_set(err, ERR_INVALID, "%s has no commit record", job->id.text);
+    record->commit->has_published = record->commit->published = true;
+    vec_push(&cluster->actions, (struct action){ .kind = ACT_SAVE_JOB, .job = job });
+    return 0;
+}
+
 int cluster_abort(struct cluster *cluster, struct cluster_job *job, const Pb__Abort *request,
                   uint64_t now, struct err *err)
 {
-    cluster->now = now;
+    awake_clock_advance(&cluster->clock, now);
     if (cluster_check_app_master(job, request->epoch, err) < 0)
         return -1;
+    if (is_published(job->record))
+        return err_set(err, ERR_INVALID, "%s has published its output", job->id.text);
     cluster_job_set_cause(job, request->cause);
     Pb__JobState state = job->record->state;
     if (state == PB__JOB_STATE__RUNNING || state == PB__JOB_STATE__COMMITTING)
@@ -143,19 +240,17 @@ int cluster_abort(struct cluster *cluster, struct cluster_job *job, const Pb__Ab
 int cluster_unregister(struct cluster *cluster, struct cluster_job *job,
                        const Pb__Unregister *request, uint64_t now, struct err *err)
 {
-    cluster->now = now;
+    awake_clock_advance(&cluster->clock, now);
     Pb__JobState state = job->record->state;
     if (job_state_is_final(state) && job->record->epoch == request->epoch)
         return 0;
     if (cluster_check_app_master(job, request->epoch, err) < 0)
         return -1;
-    if (request->published && state != PB__JOB_STATE__COMMITTING)
-        return err_set(err, ERR_INVALID, "%s has no commit record", job->id.text);
+    if (state != PB__JOB_STATE__KILLING && state != PB__JOB_STATE__FAILING &&
+        !is_published(job->record))
+        return err_set(err, ERR_INVALID, "%s has neither published nor aborted", job->id.text);
     set_report(cluster, job, request->report);
-    cluster_job_move(cluster, job,
-                     request->published                ? PB__JOB_STATE__SUCCEEDED
-                     : state == PB__JOB_STATE__KILLING ? PB__JOB_STATE__KILLED
-                                                       : PB__JOB_STATE__FAILED);
+    cluster_job_move(cluster, job, final_state(job->record));
     schedule(cluster);
     return 0;
 }

@@ -1,15 +1,13 @@
 #include <search.h>
 
 #include "master/core/internal.h"
-#include "net/rpc.h"
 
 void cluster_init(struct cluster *cluster, uint64_t started_ms, uint64_t now)
 {
     *cluster = (struct cluster){
         .started_ms = started_ms,
         .started_at = now,
-        .now = now,
-        .ticked_at = now,
+        .clock = awake_clock_start(now),
         .stamp = started_ms << 20,
     };
 }
@@ -30,19 +28,15 @@ void cluster_free(struct cluster *cluster)
     vec_free(&cluster->jobs);
     vec_free(&cluster->active);
     vec_free(&cluster->actions);
+    vec_free(&cluster->lost_in_recovery);
 }
 
 void cluster_tick(struct cluster *cluster, uint64_t now)
 {
-    /* Time in which the master itself stood still is not held against the workers. */
-    uint64_t stalled = now - cluster->ticked_at > RPC_HOLD_MS ? now - cluster->ticked_at : 0;
-    cluster->now = cluster->ticked_at = now;
-    for (size_t i = cluster->nodes.count; i-- > 0;) {
-        struct node *node = cluster->nodes.items[i];
-        node->heard_at = min_u64(node->heard_at + stalled, now);
-        if (now - node->heard_at > RPC_TIMEOUT_MS)
-            cluster_lose_node(cluster, node, now);
-    }
+    awake_clock_advance(&cluster->clock, now);
+    expire_nodes(cluster);
+    expire_app_masters(cluster);
+    end_recovery_when_due(cluster);
 }
 
 void announce_orders(struct cluster *cluster, struct node *node)

@@ -6,6 +6,8 @@
  * call that changes it. */
 #pragma once
 
+#include "base/awake_clock.h"
+#include "base/id_list.h"
 #include "base/ids.h"
 #include "base/message.h"
 #include "base/vec.h"
@@ -24,9 +26,10 @@ typedef VEC(struct container *) container_list;
 
 struct node {
     Pb__Node *info;
-    struct arena arena; /* holds `info` */
-    uint64_t version;   /* of its orders */
-    uint64_t sequence;  /* of the newest heartbeat */
+    struct arena arena;     /* holds `info` */
+    uint64_t version;       /* of its orders */
+    uint64_t sequence;      /* of the newest heartbeat */
+    uint64_t poll_sequence; /* of the newest that was a long poll */
     uint64_t heard_at;
     container_list containers;
     uint32_t used_slots, app_masters;
@@ -45,9 +48,14 @@ struct cluster_job {
     struct arena record_arena, report_arena;
     uint64_t status_version;
     container_list containers;
+    bool recovering;          /* workers may yet report containers that an earlier master granted */
+    id_list crashed_on;       /* the workers of AppMasters that crashed */
+    Pb__AppMasterPlace place; /* for the record to point at */
 
     /* The current AppMaster, if there is one, and what it has asked for. */
-    struct container *app_master;
+    struct container *app_master; /* NULL also until its worker reports it to a new master */
+    uint64_t heard_at;
+    id_list avoided;
     char *address;
     uint64_t sequence, allocation_version;
     uint32_t wanted, memory_mb;
@@ -64,6 +72,7 @@ enum action_kind {
     ACT_NEW_ORDERS,     /* for the node */
     ACT_NODE_JOINED,
     ACT_NODE_LOST,
+    ACT_APP_MASTER_LOST,
 };
 
 struct action {
@@ -76,7 +85,9 @@ struct action {
 struct cluster {
     uint64_t started_ms; /* on the wall clock, and later than any earlier master's */
     uint64_t started_at; /* the same moment on the monotonic clock */
-    uint64_t now, ticked_at;
+    struct awake_clock clock;
+    bool recovering;
+    id_list lost_in_recovery;
     uint64_t stamp; /* versions and container ids; later than any earlier master's too */
     uint32_t jobs_named;
     VEC(struct node *) nodes;         /* sorted by id */
@@ -95,7 +106,8 @@ void cluster_tick(struct cluster *cluster, uint64_t now);
 
 struct node *cluster_find_node(const struct cluster *cluster, uint64_t id); /* or NULL */
 void cluster_heartbeat(struct cluster *cluster, const Pb__Heartbeat *heartbeat, uint64_t now);
-void cluster_lose_node(struct cluster *cluster, struct node *node, uint64_t now);
+/* The connection that carried that long poll has closed. */
+void cluster_hang_up(struct cluster *cluster, uint64_t node_id, uint64_t sequence, uint64_t now);
 Pb__NodeOrders *cluster_orders(const struct cluster *cluster, const struct node *node,
                                struct arena *arena);
 
@@ -120,6 +132,8 @@ Pb__Allocation *cluster_allocation(const struct cluster *cluster, const struct c
                                    struct arena *arena);
 int cluster_commit(struct cluster *cluster, struct cluster_job *job, const Pb__Commit *request,
                    uint64_t now, struct err *err);
+int cluster_published(struct cluster *cluster, struct cluster_job *job,
+                      const Pb__Published *request, uint64_t now, struct err *err);
 int cluster_abort(struct cluster *cluster, struct cluster_job *job, const Pb__Abort *request,
                   uint64_t now, struct err *err);
 int cluster_unregister(struct cluster *cluster, struct cluster_job *job,

@@ -1,17 +1,17 @@
 /* A container's life: granted, perhaps released, ended. */
 #include "master/core/internal.h"
 
-struct container *container_grant(struct cluster *cluster, struct cluster_job *job,
-                                  struct node *node, bool is_app_master)
+struct container *container_add(struct cluster *cluster, struct cluster_job *job, struct node *node,
+                                const Pb__Container *description)
 {
-    announce_orders(cluster, node);
+    bool is_app_master = !description->app_master;
     struct container *container = xmalloc(sizeof *container);
     *container = (struct container){
-        .id = node->version,
+        .id = description->id,
         .job = job,
         .node = node,
-        .epoch = job->record->epoch,
-        .memory_mb = is_app_master ? 0 : job->memory_mb,
+        .epoch = description->epoch,
+        .memory_mb = description->memory_mb,
         .is_app_master = is_app_master,
     };
     vec_push(&node->containers, container);
@@ -22,6 +22,18 @@ struct container *container_grant(struct cluster *cluster, struct cluster_job *j
     job->granted += !is_app_master;
     announce_allocation(cluster, job);
     return container;
+}
+
+struct container *container_grant(struct cluster *cluster, struct cluster_job *job,
+                                  struct node *node, bool is_app_master)
+{
+    announce_orders(cluster, node);
+    Pb__Container description = PB__CONTAINER__INIT;
+    description.id = node->version;
+    description.epoch = job->record->epoch;
+    description.memory_mb = is_app_master ? 0 : job->memory_mb;
+    description.app_master = is_app_master ? NULL : job->address;
+    return container_add(cluster, job, node, &description);
 }
 
 void container_release(struct cluster *cluster, struct container *container)
@@ -65,7 +77,7 @@ void container_end(struct cluster *cluster, struct container *container,
     if (job_state_is_final(job->record->state))
         announce_status(cluster, job);
     else if (container == job->app_master)
-        app_master_lost(cluster, job, node->info->name, exit);
+        app_master_lost(cluster, job, node->info, exit);
     else if (unexpected && exit)
         vec_push(&job->exits, (struct reported_exit){ message_clone(&job->exit_arena, &exit->base),
                                                       job->allocation_version });

@@ -10,6 +10,8 @@ void announce_allocation(struct cluster *cluster, struct cluster_job *job);
 void announce_status(struct cluster *cluster, struct cluster_job *job);
 
 /* containers.c */
+struct container *container_add(struct cluster *cluster, struct cluster_job *job, struct node *node,
+                                const Pb__Container *description);
 struct container *container_grant(struct cluster *cluster, struct cluster_job *job,
                                   struct node *node, bool is_app_master);
 void container_release(struct cluster *cluster, struct container *container);
@@ -20,6 +22,8 @@ void container_end(struct cluster *cluster, struct container *container,
 
 /* nodes.c */
 bool node_holds_files(const struct node *node, const struct cluster_job *job);
+const Pb__ContainerExit *exit_in(const Pb__Heartbeat *heartbeat, uint64_t container); /* or NULL */
+void expire_nodes(struct cluster *cluster);
 void node_free(struct node *node);
 
 /* jobs.c */
@@ -29,8 +33,16 @@ void cluster_job_set_cause(struct cluster_job *job, const char *cause);
 void cluster_job_free(struct cluster_job *job);
 
 /* app_masters.c */
-void app_master_lost(struct cluster *cluster, struct cluster_job *job, const char *worker,
+void app_master_launch(struct cluster *cluster, struct cluster_job *job, struct node *node);
+/* `exit` is NULL if its worker was lost, and `node` too if this master never knew that worker. */
+void app_master_lost(struct cluster *cluster, struct cluster_job *job, const Pb__Node *node,
                      const Pb__ContainerExit *exit);
+void expire_app_masters(struct cluster *cluster);
+
+/* adoption.c */
+/* For a worker that has just joined. Those that are not wanted keep their slots until they end. */
+void adopt_containers(struct cluster *cluster, struct node *node, const Pb__Heartbeat *heartbeat);
+void end_recovery_when_due(struct cluster *cluster);
 
 /* scheduler.c */
 void schedule(struct cluster *cluster);

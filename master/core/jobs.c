@@ -26,7 +26,7 @@ static struct cluster_job *add_job(struct cluster *cluster, const Pb__JobRecord 
 {
     struct cluster_job *job = xcalloc(1, sizeof *job);
     job->record = message_clone(&job->record_arena, &record->base);
-    job->status_version = ++cluster->stamp;
+    job->status_version = job->allocation_version = ++cluster->stamp;
     (void)snprintf(job->id.text, sizeof job->id.text, "%s", record->submission->job);
     if (!tsearch(job, &cluster->jobs_by_id, compare_ids))
         abort();
@@ -43,13 +43,17 @@ void cluster_job_free(struct cluster_job *job)
     arena_free(&job->exit_arena);
     vec_free(&job->containers);
     vec_free(&job->exits);
+    vec_free(&job->crashed_on);
+    vec_free(&job->avoided);
     free(job->address);
     free(job);
 }
 
 void cluster_restore_job(struct cluster *cluster, const Pb__JobRecord *record)
 {
-    add_job(cluster, record);
+    struct cluster_job *job = add_job(cluster, record);
+    job->recovering = record->epoch && !job_state_is_final(record->state);
+    cluster->recovering |= job->recovering;
 }
 
 int cluster_name_job(struct cluster *cluster, uint32_t task_memory_mb, struct id_text *id,
@@ -63,12 +67,12 @@ int cluster_name_job(struct cluster *cluster, uint32_t task_memory_mb, struct id
 
 static uint64_t wall_clock(const struct cluster *cluster)
 {
-    return cluster->started_ms + (cluster->now - cluster->started_at);
+    return cluster->started_ms + (cluster->clock.real - cluster->started_at);
 }
 
 void cluster_submit(struct cluster *cluster, const Pb__Submission *submission, uint64_t now)
 {
-    cluster->now = now;
+    awake_clock_advance(&cluster->clock, now);
     if (cluster_find_job(cluster, submission->job))
         return;
     Pb__JobRecord record = PB__JOB_RECORD__INIT;
@@ -82,6 +86,7 @@ static void end_job(struct cluster *cluster, struct cluster_job *job)
 {
     job->record->ended_ms = wall_clock(cluster);
     job->app_master = NULL;
+    job->record->app_master = NULL;
     VEC_EACH (container, &job->containers)
         container_release(cluster, *container);
     VEC_EACH (node, &cluster->nodes)
@@ -114,7 +119,7 @@ void cluster_job_set_cause(struct cluster_job *job, const char *cause)
 int cluster_kill(struct cluster *cluster, struct cluster_job *job, const char *cause, uint64_t now,
                  struct err *err)
 {
-    cluster->now = now;
+    awake_clock_advance(&cluster->clock, now);
     Pb__JobState state = job->record->state;
     if (state == PB__JOB_STATE__COMMITTING)
         return err_set(err, ERR_STALE, "%s is already publishing its output", job->id.text);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "master/core/internal.h"
+#include "net/rpc.h"
 
 /* Where the node is, or would go. */
 static size_t position_of(const struct cluster *cluster, uint64_t id)
@@ -34,13 +35,15 @@ static void announce_membership(struct cluster *cluster, enum action_kind kind,
         announce_allocation(cluster, *job);
 }
 
-static struct node *join(struct cluster *cluster, const Pb__Node *info)
+static struct node *join(struct cluster *cluster, const Pb__Heartbeat *heartbeat)
 {
+    const Pb__Node *info = heartbeat->node;
     struct node *node = xcalloc(1, sizeof *node);
     node->info = message_clone(&node->arena, &info->base);
     vec_insert(&cluster->nodes, position_of(cluster, info->id), node);
     announce_orders(cluster, node);
     announce_membership(cluster, ACT_NODE_JOINED, node);
+    adopt_containers(cluster, node, heartbeat);
     return node;
 }
 
@@ -54,9 +57,10 @@ void node_free(struct node *node)
     free(node);
 }
 
-void cluster_lose_node(struct cluster *cluster, struct node *node, uint64_t now)
+static void lose_node(struct cluster *cluster, struct node *node)
 {
-    cluster->now = now;
+    if (cluster->recovering)
+        vec_push(&cluster->lost_in_recovery, node->info->id);
     vec_remove(&cluster->nodes, position_of(cluster, node->info->id), 1);
     while (node->containers.count)
         container_end(cluster, node->containers.items[node->containers.count - 1], NULL);
@@ -65,15 +69,33 @@ void cluster_lose_node(struct cluster *cluster, struct node *node, uint64_t now)
     schedule(cluster);
 }
 
-static bool is_running(const Pb__Heartbeat *heartbeat, uint64_t container)
+void expire_nodes(struct cluster *cluster)
+{
+    for (size_t i = cluster->nodes.count; i-- > 0;)
+        if (cluster->clock.now - cluster->nodes.items[i]->heard_at > RPC_TIMEOUT_MS)
+            lose_node(cluster, cluster->nodes.items[i]);
+}
+
+void cluster_hang_up(struct cluster *cluster, uint64_t node_id, uint64_t sequence, uint64_t now)
+{
+    struct awake_clock *clock = &cluster->clock;
+    awake_clock_advance(clock, now);
+    struct node *node = cluster_find_node(cluster, node_id);
+    /* Living workers hang up too, on a master that has kept them waiting. */
+    bool kept_waiting = clock->stalled_at && clock->now - clock->stalled_at < RPC_TIMEOUT_MS;
+    if (node && sequence >= node->poll_sequence && !kept_waiting)
+        lose_node(cluster, node);
+}
+
+static const Pb__Container *container_in(const Pb__Heartbeat *heartbeat, uint64_t container)
 {
     for (size_t i = 0; i < heartbeat->n_containers; i++)
         if (heartbeat->containers[i]->id == container)
-            return true;
-    return false;
+            return heartbeat->containers[i];
+    return NULL;
 }
 
-static const Pb__ContainerExit *find_exit(const Pb__Heartbeat *heartbeat, uint64_t container)
+const Pb__ContainerExit *exit_in(const Pb__Heartbeat *heartbeat, uint64_t container)
 {
     for (size_t i = 0; i < heartbeat->n_exits; i++)
         if (heartbeat->exits[i]->id == container)
@@ -128,10 +150,12 @@ static void note_held_jobs(struct cluster *cluster, struct node *node,
 
 void cluster_heartbeat(struct cluster *cluster, const Pb__Heartbeat *heartbeat, uint64_t now)
 {
-    cluster->now = now;
+    awake_clock_advance(&cluster->clock, now);
     struct node *node = cluster_find_node(cluster, heartbeat->node->id);
-    node = node ? node : join(cluster, heartbeat->node);
-    node->heard_at = now;
+    node = node ? node : join(cluster, heartbeat);
+    node->heard_at = cluster->clock.now;
+    if (heartbeat->wait)
+        node->poll_sequence = max_u64(node->poll_sequence, heartbeat->sequence);
     if (heartbeat->sequence <= node->sequence)
         return;
     node->sequence = heartbeat->sequence;
@@ -139,8 +163,11 @@ void cluster_heartbeat(struct cluster *cluster, const Pb__Heartbeat *heartbeat, 
     /* A container that the worker has been told of and does not list will never run again. */
     for (size_t i = node->containers.count; i-- > 0;) {
         struct container *container = node->containers.items[i];
-        if (heartbeat->seen_version >= container->id && !is_running(heartbeat, container->id))
-            container_end(cluster, container, find_exit(heartbeat, container->id));
+        const Pb__Container *listed = container_in(heartbeat, container->id);
+        if (listed && listed->awaits_files && container == container->job->app_master)
+            container->job->heard_at = cluster->clock.now;
+        if (heartbeat->seen_version >= container->id && !listed)
+            container_end(cluster, container, exit_in(heartbeat, container->id));
     }
     note_held_jobs(cluster, node, heartbeat);
     schedule(cluster);

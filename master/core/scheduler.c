@@ -19,28 +19,38 @@ int check_task_fits(const struct cluster *cluster, uint32_t memory_mb, struct er
                    memory_mb, largest);
 }
 
-static struct node *place_app_master(const struct cluster *cluster)
+static bool suits_app_master_better(const struct cluster_job *job, const struct node *node,
+                                    const struct node *than)
+{
+    bool crashed = id_list_has(&job->crashed_on, node->info->id);
+    if (crashed != id_list_has(&job->crashed_on, than->info->id))
+        return !crashed;
+    return node->app_masters < than->app_masters;
+}
+
+static struct node *place_app_master(const struct cluster *cluster, const struct cluster_job *job)
 {
     struct node *best = NULL;
     VEC_EACH (each, &cluster->nodes) {
         struct node *node = *each;
         if (node->app_masters < APP_MASTERS_PER_SLOT * node->info->slots &&
-            (!best || node->app_masters < best->app_masters))
+            (!best || suits_app_master_better(job, node, best)))
             best = node;
     }
     return best;
 }
 
 /* The least busy worker, which spreads a job's disk and network load. */
-static struct node *place_task(const struct cluster *cluster, uint32_t memory_mb)
+static struct node *place_task(const struct cluster *cluster, const struct cluster_job *job)
 {
     struct node *best = NULL;
     VEC_EACH (each, &cluster->nodes) {
         struct node *node = *each;
         if (node->used_slots < node->info->slots &&
-            node->used_memory_mb + memory_mb <= node->info->memory_mb &&
+            node->used_memory_mb + job->memory_mb <= node->info->memory_mb &&
             (!best || (uint64_t)node->used_slots * best->info->slots <
-                          (uint64_t)best->used_slots * node->info->slots))
+                          (uint64_t)best->used_slots * node->info->slots) &&
+            !id_list_has(&job->avoided, node->info->id))
             best = node;
     }
     return best;
@@ -50,16 +60,12 @@ static void start_app_masters(struct cluster *cluster)
 {
     for (size_t i = 0; i < cluster->active.count; i++) {
         struct cluster_job *job = cluster->active.items[i];
-        if (job->app_master)
+        if (job->record->app_master)
             continue;
-        Pb__JobState state = job->record->state;
-        struct node *node = place_app_master(cluster);
+        struct node *node = place_app_master(cluster, job);
         if (node) {
-            job->record->epoch++;
-            cluster_job_move(cluster, job,
-                             state == PB__JOB_STATE__QUEUED ? PB__JOB_STATE__RUNNING : state);
-            job->app_master = container_grant(cluster, job, node, true);
-        } else if (state == PB__JOB_STATE__KILLING) {
+            app_master_launch(cluster, job, node);
+        } else if (job->record->state == PB__JOB_STATE__KILLING) {
             /* A kill does not wait for a worker. The client removes what the job wrote. */
             cluster_job_move(cluster, job, PB__JOB_STATE__KILLED);
             i--;
@@ -76,7 +82,7 @@ static bool grant_one(struct cluster *cluster)
         struct cluster_job *job = *each;
         if (job->granted >= job->wanted || (neediest && job->granted >= neediest->granted))
             continue;
-        struct node *node = place_task(cluster, job->memory_mb);
+        struct node *node = place_task(cluster, job);
         if (node) {
             neediest = job;
             place = node;

@@ -9,7 +9,7 @@ static char *waiting_for(const struct cluster *cluster, const struct cluster_job
         return NULL;
     if (!cluster->nodes.count)
         return "a worker: none has joined the cluster";
-    if (!job->app_master)
+    if (!job->record->app_master)
         return "other jobs to end: the workers are running as many as they may";
     if (job->granted || !job->wanted)
         return NULL;

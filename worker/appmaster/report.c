@@ -16,15 +16,22 @@ static char *describe_split(const Pb__Split *split, struct arena *arena)
                         last->start + last->length, last->file->path);
 }
 
+static void name_inputs(const struct job_plan *plan, Pb__Failure **failures, size_t count,
+                        struct arena *arena)
+{
+    for (size_t i = 0; i < count; i++)
+        if (failures[i]->id->kind == PB__TASK_KIND__MAP)
+            failures[i]->input = describe_split(plan->splits[failures[i]->id->task], arena);
+}
+
 Pb__JobReport *app_master_report(const struct app_master *master, struct arena *arena)
 {
+    if (!master->job.planned)
+        return NULL;
     Pb__JobReport *report = message_clone(arena, &job_report(&master->job, arena)->base);
     report->has_planned_slots = true;
     report->planned_slots = master->planned_slots;
-    for (size_t i = 0; i < report->n_failures; i++) {
-        Pb__Failure *failure = report->failures[i];
-        if (failure->id->kind == PB__TASK_KIND__MAP)
-            failure->input = describe_split(master->plan.splits[failure->id->task], arena);
-    }
+    name_inputs(&master->plan, report->failures, report->n_failures, arena);
+    name_inputs(&master->plan, report->left_out, report->n_left_out, arena);
     return report;
 }

@@ -6,47 +6,36 @@ static void on_next_task(struct rpc_call *call)
 {
     struct app_master *master = call->owner;
     const Pb__NextTask *request = call->request;
-    struct job *job = &master->job;
-    const struct slot *slot = NULL;
-    /* A container can call before the news of its own grant has arrived. */
-    if (master->planned) {
-        job_container_ready(job, request, now_ms());
-        app_master_act(master);
-        slot = job_find_slot(job, request->container);
-    }
-    bool has_task = slot && slot->state == SLOT_BUSY;
-    if (!has_task && !call->expired) {
+    job_container_ready(&master->job, request, call->resumed, now_ms());
+    app_master_act(master);
+    Pb__Assignment *reply = job_assignment(&master->job, request, &call->arena);
+    const Pb__AttemptId *attempt = reply->attempt;
+    if (!attempt && !call->expired) {
         rpc_hold(call, request->container);
         return;
     }
-    Pb__Assignment reply = PB__ASSIGNMENT__INIT;
-    Pb__AttemptId attempt;
-    if (has_task) {
-        attempt = attempt_id_message(slot->attempt);
-        reply.attempt = &attempt;
-        reply.maps = (uint32_t)master->plan.n_splits;
-        reply.reduces = master->plan.reduces;
-        reply.split = attempt.kind == PB__TASK_KIND__MAP      ? master->plan.splits[attempt.task]
-                      : attempt.kind == PB__TASK_KIND__SAMPLE ? master->plan.sample
-                                                              : NULL;
-        reply.boundaries = job->boundaries;
-        reply.n_boundaries = request->has_boundaries ? 0 : job->n_boundaries;
-    }
-    rpc_reply(call, &reply.base);
+    if (attempt && attempt->kind != PB__TASK_KIND__REDUCE)
+        reply->split = attempt->kind == PB__TASK_KIND__MAP ? master->plan.splits[attempt->task]
+                                                           : master->plan.sample;
+    rpc_reply(call, &reply->base);
 }
 
 static void on_progress(struct rpc_call *call)
 {
     struct app_master *master = call->owner;
-    job_take_progress(&master->job, call->request, now_ms());
-    rpc_reply(call, NULL);
+    struct err err;
+    int rc = job_take_progress(&master->job, call->request, now_ms())
+                 ? 0
+                 : err_set(&err, ERR_STALE, "the job has given this container back");
+    app_master_act(master);
+    rpc_finish(call, rc, &err);
 }
 
 static void on_get_map_outputs(struct rpc_call *call)
 {
     struct app_master *master = call->owner;
     const Pb__GetMapOutputs *request = call->request;
-    if (master->planned && request->n_failures && !call->resumed) {
+    if (!call->resumed) {
         job_take_fetch_failures(&master->job, request, now_ms());
         app_master_act(master);
     }
@@ -59,9 +48,9 @@ static void on_get_map_outputs(struct rpc_call *call)
 int app_master_serve_tasks(struct app_master *master, struct err *err)
 {
     static const struct rpc_method methods[] = {
-        { &pb__next_task__descriptor, ROLE_JOB, on_next_task, NULL },
-        { &pb__progress__descriptor, ROLE_JOB, on_progress, NULL },
-        { &pb__get_map_outputs__descriptor, ROLE_JOB, on_get_map_outputs, NULL },
+        { &pb__next_task__descriptor, ROLE_JOB, on_next_task },
+        { &pb__progress__descriptor, ROLE_JOB, on_progress },
+        { &pb__get_map_outputs__descriptor, ROLE_JOB, on_get_map_outputs },
     };
     const Pb__Launch *launch = master->context.launch;
     int fd = address_listen(launch->listen, &master->address, err);

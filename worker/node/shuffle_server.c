@@ -120,7 +120,7 @@ static void *run_loop(void *loop)
 int shuffle_server_start(struct worker *worker, struct err *err)
 {
     static const struct rpc_method methods[] = {
-        { &pb__fetch__descriptor, ROLE_JOB, on_fetch, NULL },
+        { &pb__fetch__descriptor, ROLE_JOB, on_fetch },
     };
     struct rpc_service service = {
         .methods = methods,

@@ -17,6 +17,8 @@ static const ProtobufCMessage *describe(void *context, bool wait, struct arena *
     heartbeat->sequence = ++worker->sequence;
     heartbeat->seen_version = worker->seen_version;
     VEC_EACH (container, &worker->containers) {
+        (*container)->order->has_awaits_files = (*container)->order->awaits_files =
+            !(*container)->pid;
         if ((*container)->exit)
             message_append(arena, heartbeat, exits, (*container)->exit);
         else

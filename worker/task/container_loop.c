@@ -1,12 +1,11 @@
 /* A task container's process: asks its AppMaster for one task after another, until it is killed. */
-#include "base/clock.h"
-#include "base/thread.h"
 #include "worker/task/attempt_log.h"
 #include "worker/task/replay.h"
+#include "worker/task/reporter.h"
 #include "worker/worker.h"
 
-#define PROGRESS_PERIOD_MS 500
-#define APP_MASTER_TRIES 3
+/* A wrong address is best reported soon. Later, the AppMaster decides when silence is too long. */
+#define FIRST_CALL_PATIENCE_MS 300
 
 struct task_container {
     struct container_context context;
@@ -14,43 +13,8 @@ struct task_container {
     struct rpc_client *master;
     struct collector_memory collector_memory;
     struct slice *boundaries;
-
-    pthread_mutex_t lock; /* guards the next two */
-    bool busy;
-    struct attempt_id attempt;
-    struct task_pulse pulse;
+    struct reporter reporter;
 };
-
-static void *report_progress(void *context)
-{
-    struct task_container *container = context;
-    struct rpc_client *app_master = rpc_client_new(&container->app_master);
-    for (;;) {
-        sleep_ms(PROGRESS_PERIOD_MS);
-        (void)pthread_mutex_lock(&container->lock);
-        bool busy = container->busy;
-        Pb__AttemptId attempt = attempt_id_message(container->attempt);
-        (void)pthread_mutex_unlock(&container->lock);
-
-        Pb__Progress progress = PB__PROGRESS__INIT;
-        progress.container = container->context.launch->container->id;
-        progress.attempt = &attempt;
-        progress.progress = container->pulse.progress;
-        struct err lost; /* the next report says the same */
-        if (busy)
-            (void)rpc_send(app_master, &progress.base, &lost);
-    }
-    return NULL;
-}
-
-static void set_running(struct task_container *container, bool busy, struct attempt_id attempt)
-{
-    (void)pthread_mutex_lock(&container->lock);
-    container->busy = busy;
-    container->attempt = attempt;
-    container->pulse.progress = 0;
-    (void)pthread_mutex_unlock(&container->lock);
-}
 
 static void keep_boundaries(struct task_container *container, const Pb__Assignment *assignment)
 {
@@ -78,36 +42,23 @@ static Pb__TaskResult *run_assignment(struct task_container *container,
         .id = attempt_id_of(assignment->attempt),
         .arena = arena,
         .result = message_new(arena, &pb__task_result__descriptor),
-        .pulse = &container->pulse,
+        .pulse = &container->reporter.pulse,
     };
     task.name = attempt_name(container->context.job, task.id);
     task.result->attempt = assignment->attempt;
-    set_running(container, true, task.id);
+    reporter_watch(&container->reporter, &task.id);
     attempt_log_begin();
     if (!replay_passes_over(&task))
         task_run(&task);
     attempt_log_end(&task, container->master);
-    set_running(container, false, task.id);
+    reporter_watch(&container->reporter, NULL);
     counters_free(&task.counters);
     return task.result;
 }
 
-static const Pb__Assignment *ask_for_task(struct rpc_client *app_master,
-                                          const Pb__NextTask *request, struct arena *arena,
-                                          struct err *err)
-{
-    const Pb__Assignment *assignment = NULL;
-    for (int tries = 0; !assignment && tries < APP_MASTER_TRIES; tries++) {
-        if (tries)
-            sleep_ms(100);
-        assignment = rpc_call(app_master, &request->base, &pb__assignment__descriptor, arena, err);
-    }
-    return assignment;
-}
-
 int task_container_run(struct err *err)
 {
-    static struct task_container container = { .lock = PTHREAD_MUTEX_INITIALIZER };
+    static struct task_container container;
     if (container_enter(&container.context, err) < 0)
         return -1;
     struct rpc_peer master =
@@ -115,17 +66,20 @@ int task_container_run(struct err *err)
     container.master = rpc_client_new(&master);
     container.app_master = container_app_master_peer(&container.context);
     struct rpc_client *app_master = rpc_client_new(&container.app_master);
-    (void)pthread_detach(thread_start(report_progress, &container));
+    rpc_client_set_patience(app_master, FIRST_CALL_PATIENCE_MS);
+    reporter_start(&container.reporter, &container.context, &container.app_master);
 
     Pb__NextTask request = PB__NEXT_TASK__INIT;
     request.container = container.context.launch->container->id;
     for (struct arena previous = { 0 }, current;; previous = current) {
         current = (struct arena){ 0 };
         request.has_boundaries = container.boundaries != NULL;
-        const Pb__Assignment *assignment = ask_for_task(app_master, &request, &current, err);
+        const Pb__Assignment *assignment =
+            rpc_call(app_master, &request.base, &pb__assignment__descriptor, &current, err);
         arena_free(&previous);
         if (!assignment)
             break;
+        rpc_client_set_patience(app_master, RPC_PATIENCE_MS);
         request.result =
             assignment->attempt ? run_assignment(&container, assignment, &current) : NULL;
     }

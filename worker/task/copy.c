@@ -170,7 +170,9 @@ static struct rpc_client *connection_for(struct shuffle *shuffle, const struct f
     if (kept || work->node->id == context->launch->node->id)
         return kept;
     struct rpc_peer peer = container_cluster_peer(context, work->node->address);
-    return rpc_client_new(&peer);
+    struct rpc_client *connection = rpc_client_new(&peer);
+    rpc_client_cancel_on(connection, shuffle->cancel_fd);
+    return connection;
 }
 
 int shuffle_fetch(struct shuffle *shuffle, const struct fetch_work *work, struct err *err)

@@ -12,9 +12,6 @@ void task_input_open(struct task_input *input, struct task *task)
 static void blame_file(struct task_input *input)
 {
     err_prefix(&input->err, "input %s", input->range->file->path);
-    if (input->err.kind == ERR_NOT_FOUND || input->err.kind == ERR_DENIED)
-        input->err.kind =
-            ERR_INVALID; /* trying again would only hide a worker that is set up wrong */
 }
 
 static void close_range(struct task_input *input)

@@ -1,5 +1,6 @@
 /* The threads that do what the fetch plan asks for. */
 #include <errno.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -29,10 +30,13 @@ struct shuffle *shuffle_new(struct task *task)
     struct shuffle *shuffle = xmalloc(sizeof *shuffle);
     *shuffle = (struct shuffle){
         .task = task,
+        .cancel_fd = eventfd(0, EFD_CLOEXEC), /* without it, calls merely run their course */
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .app_master = rpc_client_new(task->app_master),
     };
+    rpc_client_set_patience(shuffle->app_master, RPC_PATIENCE_MS);
+    rpc_client_cancel_on(shuffle->app_master, shuffle->cancel_fd);
     fetch_plan_init(&shuffle->plan, &config);
     return shuffle;
 }
@@ -164,8 +168,10 @@ static void do_work(struct shuffle *shuffle, struct fetch_work *work, struct are
         shuffle->err = err;
         shuffle->done = true;
     }
-    const struct fetch_plan *plan = &shuffle->plan;
-    task_show_progress(shuffle->task, COPY_SHARE_OF_PROGRESS * plan->copied / plan->config.maps);
+    struct fetch_plan *plan = &shuffle->plan;
+    task_show_progress(shuffle->task,
+                       COPY_SHARE_OF_PROGRESS * plan->copied / max_u64(plan->config.maps, 1));
+    shuffle->task->pulse->needs_from = fetch_needs_from(plan);
 }
 
 static void *work_until_done(void *context)
@@ -189,6 +195,7 @@ static void *work_until_done(void *context)
         arena_free(&arena);
     }
     shuffle_unlock(shuffle);
+    (void)eventfd_write(shuffle->cancel_fd, 1);
     return NULL;
 }
 
@@ -198,6 +205,7 @@ int shuffle_gather(struct shuffle *shuffle, struct err *err)
         return -1;
     shuffle->idle_threads = 1;
     work_until_done(shuffle);
+    shuffle->task->pulse->needs_from = UINT64_MAX;
     VEC_EACH (thread, &shuffle->threads)
         (void)pthread_join(*thread, NULL);
     return err_forward(err, &shuffle->err);
@@ -234,6 +242,8 @@ void shuffle_free(struct shuffle *shuffle)
     VEC_EACH (connection, &shuffle->connections)
         rpc_client_free(*connection);
     rpc_client_free(shuffle->app_master);
+    if (shuffle->cancel_fd >= 0)
+        (void)close(shuffle->cancel_fd);
     vec_free(&shuffle->connections);
     vec_free(&shuffle->threads);
     vec_free(&shuffle->inputs);

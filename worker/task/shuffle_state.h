@@ -10,6 +10,7 @@ struct shuffle {
     struct task *task;
     const struct codec *codec;
     atomic_uint files_made;
+    int cancel_fd; /* readable once `done`, which ends the calls that are still out */
 
     /* The lock guards all from here on, and the task's counters and result. */
     pthread_mutex_t lock;

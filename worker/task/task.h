@@ -10,8 +10,9 @@
 
 /* Written by any thread of a task, and read by the one that reports to the AppMaster. */
 struct task_pulse {
-    _Atomic float progress; /* 0 to 1 */
-    atomic_uint activity;   /* keeps changing unless the task hangs */
+    _Atomic float progress;      /* 0 to 1 */
+    atomic_uint activity;        /* keeps changing unless the task hangs */
+    _Atomic uint64_t needs_from; /* as in Progress */
 };
 
 struct task {

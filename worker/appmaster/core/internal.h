@@ -1,6 +1,8 @@
 /* What the files of the AppMaster's core share. */
 #pragma once
 
+#include "net/rpc.h"
+#include "proto/journal.pb-c.h"
 #include "worker/appmaster/core/job.h"
 
 #define MAP PB__TASK_KIND__MAP
@@ -9,29 +11,109 @@
 
 static inline uint32_t phase_pending(const struct phase *phase)
 {
-    return phase->count - phase->running - phase->done;
+    return phase->config.tasks - phase->running - phase->done;
+}
+
+static inline bool phase_is_done(const struct phase *phase)
+{
+    return phase->done == phase->config.tasks;
 }
 
 /* The phase that writes the output. */
 static inline Pb__TaskKind last_phase(const struct job *job)
 {
-    return job->phases[REDUCE].count ? REDUCE : MAP;
+    return job->phases[REDUCE].config.tasks ? REDUCE : MAP;
+}
+
+static inline struct task *task_of(const struct job *job, struct attempt_id attempt)
+{
+    return &job->phases[attempt.kind].tasks[attempt.task];
+}
+
+static inline struct host *host_at(const struct job *job, uint32_t host)
+{
+    return &job->hosts.items[host];
+}
+
+static inline bool slot_runs(const struct slot *slot, Pb__TaskKind kind)
+{
+    return slot->state == SLOT_BUSY && slot->attempt.id.kind == kind;
+}
+
+/* `maps_counter` is followed by its twin for reducers. */
+static inline void count_task(struct job *job, Pb__TaskKind kind, enum counter_id maps_counter)
+{
+    if (kind != SAMPLE)
+        job->counters.values[maps_counter + (kind == REDUCE)]++;
+}
+
+static inline void job_ask(struct job *job, enum job_action_kind kind, uint64_t container)
+{
+    vec_push(&job->actions, (struct job_action){ kind, container });
 }
 
 /* job.c */
+struct slot *find_slot(const struct job *job, uint64_t container); /* or NULL */
 void job_fail(struct job *job, const char *format, ...) PRINTF_LIKE(2);
 
-/* attempts.c. Each of the three endings leaves the slot idle. */
-void attempt_start(struct job *job, struct slot *slot, Pb__TaskKind kind);
+/* allocation.c */
+void apply_allocation(struct job *job, const Pb__Allocation *allocation);
+
+/* tasks.c */
+void task_move(struct job *job, struct attempt_id of, enum task_state state);
+void task_queue_again(struct job *job, struct attempt_id of);
+/* Makes the task done, as an entry of the journal says. */
+void task_finish(struct job *job, const Pb__JournalEntry *entry, uint32_t host);
+
+/* attempts.c. Each ending leaves the slot idle. */
+void attempt_start(struct job *job, struct slot *slot, Pb__TaskKind kind, uint32_t index);
 void attempt_succeed(struct job *job, struct slot *slot, const Pb__TaskResult *result);
-void attempt_fail(struct job *job, struct slot *slot, enum err_kind kind, const char *cause,
-                  struct slice log_tail);
 /* For an attempt that did nothing wrong: it does not use up the task's retries. */
 void attempt_abandon(struct job *job, struct slot *slot);
-/* Runs the map again, if that attempt is still its winner. `cause` charges it a failure. */
-void map_output_lost(struct job *job, struct attempt_id map, const char *cause);
+/* Takes the attempt out of its slot, and leaves the task to the caller. */
+void attempt_end(struct job *job, struct slot *slot);
+/* Gives the container back, and abandons any attempt in it. */
+void slot_release(struct job *job, struct slot *slot);
+
+/* failures.c */
+/* Whether another worker might not have had such an error. */
+bool is_workers_fault(enum err_kind kind);
+void attempt_fail(struct job *job, struct slot *slot, enum err_kind kind, const char *cause,
+                  struct slice log_tail);
+/* Counts a failure, and puts it in the report. */
+void list_failure(struct job *job, struct attempt_id attempt, uint32_t host, const char *cause,
+                  struct slice log_tail, bool is_fatal);
+/* Leaves the task out, or fails the job. */
+void give_up_task(struct job *job, struct attempt_id attempt, uint32_t host, const char *cause);
+
+/* hosts.c */
+uint32_t host_index(struct job *job, const Pb__Node *node);
+/* Whether it counts among `open_nodes`. */
+bool host_is_open(const struct host *host);
+/* Starts nothing there for a while, which is longer each time. */
+void host_avoid(struct job *job, uint32_t host);
+/* Grounds for suspicion; enough of them have the host avoided. */
+void host_strike(struct job *job, uint32_t host);
+/* Ends the avoidance that is due, or that would leave the job nowhere to run. */
+void review_hosts(struct job *job);
+
+/* map_outputs.c */
+void lose_outputs_on(struct job *job, uint32_t host);
+/* Call when a reducer is to start afresh. */
+void redo_lost_outputs(struct job *job);
+/* The reducer in `slot` could not get that map's output. May release the slot. */
+void judge_fetch_failure(struct job *job, struct slot *slot, struct attempt_id map,
+                         enum err_kind kind, const char *cause);
+
+/* speculation.c */
+void note_duration(struct job *job, const struct slot *slot);
+void mark_stragglers(struct job *job);
+bool wants_backup(const struct job *job, const struct slot *slot, Pb__TaskKind kind);
+
+/* journal.c */
+void journal_add(struct job *job, const Pb__JournalEntry *entry);
+void journal_replay(struct job *job, struct slice journal);
 
 /* placement.c */
-void slot_release(struct job *job, struct slot *slot);
 /* Fills idle slots, and works out what to ask of the master. Ends every event. */
 void place_tasks(struct job *job);

@@ -1,52 +1,77 @@
-/* An AppMaster's decisions: which task runs in which container, and when the job is over. There is
- * no socket, file, clock or thread in here. Messages and the time come in; replies and a list of
- * actions go out. Late or repeated news is normal and does no harm.
+/* An AppMaster's decisions: which task runs in which container, who is to blame for a failure, and
+ * when the job is over. There is no socket, file, clock or thread in here. Messages and the time
+ * come in; replies and a list of actions go out. Late or repeated news is normal and does no harm.
  *
  * A container runs the job's tasks one after another. Maps always go first: a reducer starts only
- * in a container that no map is waiting for. */
+ * in a container that no map is waiting for, and gives it up to a map that must run again. */
 #pragma once
 
+#include "base/awake_clock.h"
 #include "base/counters.h"
+#include "base/id_list.h"
 #include "base/ids.h"
 #include "base/message.h"
 #include "proto/task.pb-c.h"
 
 #define TASK_KINDS 3
 #define ATTEMPTS_PER_EPOCH 1000
+#define REMEMBERED_FAILURES 4
+#define REMEMBERED_DURATIONS 15
+
+struct phase_config {
+    uint32_t tasks, memory_mb, max_attempts, max_failed_percent;
+    bool speculative;
+};
 
 struct job_config {
-    const char *id; /* borrowed */
-    uint32_t epoch;
-    uint32_t tasks[TASK_KINDS];
-    uint32_t memory_mb[TASK_KINDS];
-    uint32_t max_attempts[TASK_KINDS];
+    struct phase_config phases[TASK_KINDS];
     double slow_start;
 };
 
+/* Hosts go by their index in `job.hosts`, which starts at 1. */
+#define NO_HOST 0
+
 struct task {
-    enum {
+    enum task_state {
         TASK_PENDING,
         TASK_RUNNING,
         TASK_DONE
     } state;
-    uint16_t attempts, failures, fetch_failures;
-    uint32_t winner; /* the attempt whose output counts */
-    uint32_t host;   /* where that output is */
+    uint16_t attempts;
+    uint8_t running; /* attempts: two if one is a backup */
+    uint8_t failures, excused_failures, rejections;
+    bool backed_up;
+    bool left_out;                           /* done, by way of failing for good */
+    bool output_lost;                        /* done, and no reducer has needed the output since */
+    uint32_t failed_on[REMEMBERED_FAILURES]; /* the latest first */
+    uint32_t rejected_on; /* the host of the last reducer that found its output bad */
+
+    uint32_t winner;   /* the attempt whose output counts */
+    uint32_t host;     /* where that output is */
+    uint32_t position; /* in `finished_maps` */
     uint32_t digest;
     uint32_t counters_size;
     char *counters; /* the winner's, packed; kept so that they can be taken back */
 };
 
 struct phase {
+    struct phase_config config;
     struct task *tasks;
-    uint32_t count, running, done;
+    uint32_t running, done, left_out, outputs_lost;
     uint32_t next_fresh;   /* tasks from here on have never run */
     VEC(uint32_t) retries; /* the other pending ones */
+    uint64_t done_at;      /* when a task last was */
+    uint64_t durations[REMEMBERED_DURATIONS], durations_noted;
 };
 
 struct host {
     Pb__Node *node;
     bool lost;
+    bool unconfirmed; /* it has yet to report to a master that restarted */
+    bool small;
+    uint32_t strikes, times_avoided, rejections;
+    uint32_t unreachable_from;
+    uint64_t avoided_since, avoided_until; /* the latter is 0 unless it is avoided */
 };
 
 struct slot {
@@ -58,18 +83,23 @@ struct slot {
         SLOT_BUSY,
         SLOT_RELEASED
     } state;
-    struct attempt_id attempt; /* while busy */
-    float progress;
-};
-
-struct finished_map {
-    uint32_t map, attempt, host;
+    uint64_t heard_at;
+    struct running_attempt { /* while busy */
+        struct attempt_id id;
+        uint64_t started_at;
+        float progress;
+        bool has_reported, is_advancing, lags;
+        uint64_t needs_from; /* as in Progress */
+        uint32_t last_accused, hosts_accused;
+    } attempt;
 };
 
 enum job_action_kind {
+    JOB_PLAN,           /* answer with job_start() or job_cannot_start() */
     JOB_SLOT_CHANGED,   /* answer `container`, if it is waiting for a task */
     JOB_MAP_FINISHED,   /* answer reducers that are waiting for maps */
     JOB_DEMAND_CHANGED, /* tell the master */
+    JOB_END,            /* go on with ending.h; it comes once */
 };
 
 struct job_action {
@@ -78,47 +108,74 @@ struct job_action {
 };
 
 struct job {
-    struct job_config config;
-    enum {
+    const char *id; /* borrowed */
+    uint32_t epoch;
+    uint64_t own_node;
+    enum job_stage {
+        JOB_NEW,
+        JOB_PLANNING,
         JOB_RUNNING,
         JOB_TASKS_DONE,
         JOB_FAILED,
-        JOB_STOPPED
-    } outcome;
+        JOB_STOPPED,    /* by the master */
+        JOB_HANDED_OVER /* to a successor on another worker */
+    } stage;
+    bool planned, ending;
     char *cause; /* of its failure */
-    uint64_t now, maps_starved_since;
+    struct awake_clock clock;
+
+    /* The conversation with the master. */
+    uint64_t sequence, seen_version;
+    Pb__Allocation *first_allocation; /* the latest, until there is a plan to apply it to */
+    struct arena allocation_arena;
+    bool has_successor;
+    uint32_t cluster_slots;
+    uint32_t fit_nodes; /* live, and large enough for any task */
+    uint32_t wanted, wanted_memory_mb;
+    id_list avoided_nodes;
+
+    double slow_start;
     struct phase phases[TASK_KINDS];
     VEC(struct host) hosts;
+    uint32_t open_nodes; /* those of `fit_nodes` that are not avoided */
     VEC(struct slot) slots;
-    VEC(struct finished_map) finished_maps;
-    uint32_t cluster_slots, idle_exits;
-    uint32_t wanted, wanted_memory_mb;
+    VEC(uint32_t) finished_maps;
+    uint64_t maps_starved_since, worked_at;
+    uint32_t failed_starts;
     size_t n_boundaries;
     ProtobufCBinaryData *boundaries;
     struct counters counters;
-    VEC(Pb__Failure *) failures;
+    VEC(Pb__Failure *) failures, left_out;
     struct arena arena;
+
+    struct buf journal; /* the caller moves these bytes to the end of this epoch's journal */
     VEC(struct job_action) actions;
 };
 
-void job_init(struct job *job, const struct job_config *config);
+void job_init(struct job *job, const char *id, uint32_t epoch, uint64_t own_node, uint64_t now);
 void job_free(struct job *job);
 
 /* Events */
+
 void job_take_allocation(struct job *job, const Pb__Allocation *allocation, uint64_t now);
-void job_container_ready(struct job *job, const Pb__NextTask *request, uint64_t now);
-void job_take_progress(struct job *job, const Pb__Progress *progress, uint64_t now);
+/* `journal` is from journal_inherit(). */
+void job_start(struct job *job, const struct job_config *config, struct slice journal,
+               uint64_t now);
+void job_cannot_start(struct job *job, const struct err *why, uint64_t now);
+/* `was_held` says that the request is no sign of life, as it has been here before. */
+void job_container_ready(struct job *job, const Pb__NextTask *request, bool was_held, uint64_t now);
+/* Returns false if the container is no longer wanted. */
+bool job_take_progress(struct job *job, const Pb__Progress *progress, uint64_t now);
 void job_take_fetch_failures(struct job *job, const Pb__GetMapOutputs *request, uint64_t now);
 /* Call several times a second. */
 void job_tick(struct job *job, uint64_t now);
-/* Gives up all containers. The job has ended when it has no slots left. */
-void job_stop(struct job *job);
 
 /* Views, which borrow from the job until the next event */
-struct slot *job_find_slot(const struct job *job, uint64_t container); /* or NULL */
+
+/* All but the address and the report. */
+Pb__Allocate *job_next_request(struct job *job, bool wait, struct arena *arena);
+/* All but the split. It has no attempt if the container has no task. */
+Pb__Assignment *job_assignment(const struct job *job, const Pb__NextTask *request,
+                               struct arena *arena);
 Pb__MapOutputs *job_map_outputs(const struct job *job, uint64_t from, struct arena *arena);
 Pb__JobReport *job_report(const struct job *job, struct arena *arena);
-/* Fills in what the job wants from the master, and what it gives back. */
-void job_describe_demand(const struct job *job, Pb__Allocate *request, struct arena *arena);
-/* The attempts whose files make the output, once all tasks are done. */
-struct id_text *job_winners(const struct job *job, struct arena *arena, size_t *count);

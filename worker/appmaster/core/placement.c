@@ -4,86 +4,219 @@
 #include "worker/appmaster/core/internal.h"
 
 /* How long a map that must run again waits for a new container before it takes a reducer's. */
-#define PREEMPT_AFTER_MS 250
+#define PREEMPT_AFTER_MS 100
+/* A job that stands still for this long stops insisting that retries change workers. */
+#define CHOOSY_FOR_MS 2000
 
-void slot_release(struct job *job, struct slot *slot)
-{
-    if (slot->state == SLOT_RELEASED)
-        return;
-    if (slot->state == SLOT_BUSY)
-        attempt_abandon(job, slot);
-    slot->state = SLOT_RELEASED;
-    vec_push(&job->actions, (struct job_action){ .kind = JOB_DEMAND_CHANGED });
-}
-
-static uint32_t startable_reducers(const struct job *job)
+static uint32_t startable(const struct job *job, Pb__TaskKind kind)
 {
     const struct phase *maps = &job->phases[MAP];
-    bool enough_maps = maps->done >= ceil(job->config.slow_start * maps->count);
-    return enough_maps ? phase_pending(&job->phases[REDUCE]) : 0;
+    bool too_early = kind == REDUCE && maps->done < ceil(job->slow_start * maps->config.tasks);
+    return too_early ? 0 : phase_pending(&job->phases[kind]);
 }
 
-static bool choose_kind(const struct job *job, Pb__TaskKind *kind)
+/* Attempts that would start now if they had containers. */
+static uint32_t waiting(const struct job *job, Pb__TaskKind kind)
 {
-    const struct phase *sample = &job->phases[SAMPLE];
-    *kind = sample->done < sample->count ? SAMPLE : phase_pending(&job->phases[MAP]) ? MAP : REDUCE;
-    return *kind == REDUCE ? startable_reducers(job) : phase_pending(&job->phases[*kind]);
+    uint32_t count = startable(job, kind);
+    VEC_EACH (slot, &job->slots)
+        count += wants_backup(job, slot, kind);
+    return count;
 }
 
-/* Reducers that hold every container would wait for ever for a map that has none. */
-static void preempt_for_maps(struct job *job)
+static Pb__TaskKind kind_in_turn(const struct job *job)
+{
+    return !phase_is_done(&job->phases[SAMPLE]) ? SAMPLE : waiting(job, MAP) ? MAP : REDUCE;
+}
+
+/* How many of the hosts in `failed_on` the task keeps away from, with somewhere left to go. */
+static size_t shunned_count(const struct job *job, const struct task *task)
+{
+    size_t count = 0;
+    for (uint32_t open = job->open_nodes; count < REMEMBERED_FAILURES; count++)
+        if (host_is_open(host_at(job, task->failed_on[count])) && --open == 0)
+            break;
+    return job->clock.now - job->worked_at < CHOOSY_FOR_MS ? count : 0;
+}
+
+static bool shuns(const struct job *job, const struct task *task, uint32_t host)
+{
+    for (size_t i = shunned_count(job, task); i-- > 0;)
+        if (task->failed_on[i] == host)
+            return true;
+    return false;
+}
+
+struct choice {
+    uint32_t task;
+    enum {
+        CHOSE_NOTHING,
+        CHOSE_RETRY,
+        CHOSE_FRESH,
+        CHOSE_BACKUP
+    } source;
+    size_t retry; /* its place among those */
+};
+
+static struct choice choose(const struct job *job, Pb__TaskKind kind, uint32_t host)
+{
+    const struct phase *phase = &job->phases[kind];
+    if (host_at(job, host)->avoided_until)
+        return (struct choice){ .source = CHOSE_NOTHING };
+    if (startable(job, kind)) {
+        for (size_t i = phase->retries.count; i-- > 0;)
+            if (!shuns(job, &phase->tasks[phase->retries.items[i]], host))
+                return (struct choice){ phase->retries.items[i], CHOSE_RETRY, i };
+        if (phase->next_fresh < phase->config.tasks)
+            return (struct choice){ .task = phase->next_fresh, .source = CHOSE_FRESH };
+    }
+    VEC_EACH (slot, &job->slots)
+        if (wants_backup(job, slot, kind) &&
+            host_at(job, slot->host)->node->id != host_at(job, host)->node->id)
+            return (struct choice){ .task = slot->attempt.id.task, .source = CHOSE_BACKUP };
+    return (struct choice){ .source = CHOSE_NOTHING };
+}
+
+static void fill(struct job *job, struct slot *slot)
+{
+    Pb__TaskKind kind = kind_in_turn(job);
+    struct phase *phase = &job->phases[kind];
+    struct choice choice = choose(job, kind, slot->host);
+    if (choice.source == CHOSE_NOTHING || slot->memory_mb < phase->config.memory_mb) {
+        if (waiting(job, kind)) /* for a container elsewhere, or a larger one */
+            slot_release(job, slot);
+        return;
+    }
+    if (choice.source == CHOSE_RETRY)
+        vec_remove(&phase->retries, choice.retry, 1);
+    phase->next_fresh += choice.source == CHOSE_FRESH;
+    attempt_start(job, slot, kind, choice.task);
+}
+
+static bool is_shuffling(const struct slot *slot)
+{
+    return slot_runs(slot, REDUCE) && slot->attempt.needs_from != UINT64_MAX;
+}
+
+static struct slot *cheapest_victim(const struct job *job)
 {
     struct slot *victim = NULL;
-    bool starved = phase_pending(&job->phases[MAP]) && !job->phases[MAP].running;
-    VEC_EACH (slot, &job->slots) {
-        starved &= slot->state == SLOT_BUSY;
-        if (slot->attempt.kind == REDUCE && (!victim || slot->progress < victim->progress))
+    VEC_EACH (slot, &job->slots)
+        if (is_shuffling(slot) && (!victim || slot->attempt.progress < victim->attempt.progress) &&
+            choose(job, MAP, slot->host).source != CHOSE_NOTHING)
             victim = slot;
-    }
-    if (!starved || !victim)
-        job->maps_starved_since = job->now;
-    else if (job->now - job->maps_starved_since >= PREEMPT_AFTER_MS)
+    return victim;
+}
+
+/* Reducers would otherwise sit in the containers that the maps they wait for need. */
+static void preempt_for_maps(struct job *job)
+{
+    int64_t lacking = job->phases[REDUCE].running ? waiting(job, MAP) : 0;
+    VEC_EACH (slot, &job->slots)
+        lacking -= slot->state == SLOT_STARTING || slot->state == SLOT_RELEASED;
+    if (lacking <= 0)
+        job->maps_starved_since = job->clock.now;
+    if (job->clock.now - job->maps_starved_since < PREEMPT_AFTER_MS)
+        return;
+    for (struct slot *victim; lacking > 0 && (victim = cheapest_victim(job)); lacking--) {
+        job->counters.values[COUNTER_PREEMPTED_REDUCES]++;
         slot_release(job, victim);
+    }
+}
+
+static void add_node_of(const struct job *job, uint32_t host, id_list *nodes)
+{
+    if (!host_at(job, host)->lost)
+        vec_push(nodes, host_at(job, host)->node->id);
+}
+
+/* The blacklist, and where the attempt that is next in line will not go. */
+static void list_unwanted_nodes(const struct job *job, Pb__TaskKind kind, id_list *nodes)
+{
+    const struct phase *phase = &job->phases[kind];
+    for (uint32_t host = 0; host < job->hosts.count; host++)
+        if (host_at(job, host)->avoided_until)
+            add_node_of(job, host, nodes);
+    if (!startable(job, kind)) {
+        VEC_EACH (slot, &job->slots) {
+            if (wants_backup(job, slot, kind)) {
+                add_node_of(job, slot->host, nodes);
+                break;
+            }
+        }
+    } else if (phase->next_fresh == phase->config.tasks) {
+        const struct task *next = &phase->tasks[phase->retries.items[phase->retries.count - 1]];
+        for (size_t i = shunned_count(job, next); i-- > 0;)
+            add_node_of(job, next->failed_on[i], nodes);
+    }
+}
+
+static void state_demand(struct job *job, uint32_t wanted, uint32_t memory_mb, id_list unwanted)
+{
+    id_list *before = &job->avoided_nodes;
+    if (wanted != job->wanted || memory_mb != job->wanted_memory_mb ||
+        unwanted.count != before->count ||
+        (before->count &&
+         memcmp(unwanted.items, before->items, before->count * sizeof(uint64_t)) != 0))
+        job_ask(job, JOB_DEMAND_CHANGED, 0);
+    job->wanted = wanted;
+    job->wanted_memory_mb = memory_mb;
+    vec_free(before);
+    *before = unwanted;
 }
 
 static void update_demand(struct job *job)
 {
-    uint32_t busy = 0, held = 0, maps = phase_pending(&job->phases[MAP]);
+    uint32_t busy = 0, held = 0;
     VEC_EACH (slot, &job->slots) {
         busy += slot->state == SLOT_BUSY;
         held += slot->state != SLOT_RELEASED;
     }
     /* Containers for maps start while the sample is taken, and its container runs one of them.
      * Asking for no more than the cluster has keeps the number steady. */
-    uint64_t useful = (uint64_t)busy - job->phases[SAMPLE].running + maps + startable_reducers(job);
-    uint32_t wanted = job->outcome == JOB_RUNNING ? min_u64(useful, job->cluster_slots) : 0;
+    uint64_t useful = phase_is_done(&job->phases[SAMPLE])
+                          ? (uint64_t)busy + waiting(job, MAP) + waiting(job, REDUCE)
+                          : max_u64(waiting(job, MAP), 1);
+    uint32_t wanted = (uint32_t)min_u64(useful, job->cluster_slots);
     VEC_EACH (slot, &job->slots) {
-        bool unused = slot->state == SLOT_STARTING || slot->state == SLOT_IDLE;
-        if (job->outcome != JOB_RUNNING || (unused && held > wanted)) {
-            held -= slot->state != SLOT_RELEASED;
+        if ((slot->state == SLOT_STARTING || slot->state == SLOT_IDLE) &&
+            (held > wanted || host_at(job, slot->host)->avoided_until)) {
+            held--;
             slot_release(job, slot);
         }
     }
-    uint32_t memory_mb = job->config.memory_mb[maps ? MAP : REDUCE];
-    if (wanted != job->wanted || memory_mb != job->wanted_memory_mb)
-        vec_push(&job->actions, (struct job_action){ .kind = JOB_DEMAND_CHANGED });
-    job->wanted = wanted;
-    job->wanted_memory_mb = memory_mb;
+    Pb__TaskKind kind = kind_in_turn(job);
+    id_list unwanted = { 0 };
+    list_unwanted_nodes(job, kind, &unwanted);
+    state_demand(job, wanted, job->phases[kind].config.memory_mb, unwanted);
+}
+
+/* What attempts wrote is removed only when none of them is left to write more. */
+static void wind_down(struct job *job)
+{
+    VEC_EACH (slot, &job->slots)
+        slot_release(job, slot);
+    state_demand(job, 0, job->wanted_memory_mb, (id_list){ 0 });
+    if (!job->ending && (job->stage == JOB_TASKS_DONE || !job->slots.count)) {
+        job->ending = true;
+        job_ask(job, JOB_END, 0);
+    }
 }
 
 void place_tasks(struct job *job)
 {
-    const struct phase *last = &job->phases[last_phase(job)];
-    if (job->outcome == JOB_RUNNING && last->done == last->count)
-        job->outcome = JOB_TASKS_DONE;
-    Pb__TaskKind kind;
+    if (job->stage == JOB_RUNNING && phase_is_done(&job->phases[last_phase(job)]))
+        job->stage = JOB_TASKS_DONE;
+    if (job->stage > JOB_RUNNING)
+        wind_down(job);
+    if (job->stage != JOB_RUNNING)
+        return;
+    review_hosts(job);
     VEC_EACH (slot, &job->slots) {
-        if (slot->state != SLOT_IDLE || job->outcome != JOB_RUNNING || !choose_kind(job, &kind))
-            continue;
-        if (slot->memory_mb >= job->config.memory_mb[kind])
-            attempt_start(job, slot, kind);
-        else
-            slot_release(job, slot);
+        if (slot->state == SLOT_IDLE)
+            fill(job, slot);
+        if (slot->state == SLOT_BUSY && (!is_shuffling(slot) || phase_is_done(&job->phases[MAP])))
+            job->worked_at = job->clock.now;
     }
     preempt_for_maps(job);
     update_demand(job);

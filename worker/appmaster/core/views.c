@@ -1,7 +1,23 @@
-/* What an AppMaster tells the master and its reducers. */
+/* What an AppMaster tells its containers, and the job's clients. */
 #include "worker/appmaster/core/internal.h"
 
 #define MOST_MAPS_IN_A_REPLY 10000
+
+Pb__Assignment *job_assignment(const struct job *job, const Pb__NextTask *request,
+                               struct arena *arena)
+{
+    Pb__Assignment *assignment = message_new(arena, &pb__assignment__descriptor);
+    const struct slot *slot = find_slot(job, request->container);
+    if (!slot || slot->state != SLOT_BUSY)
+        return assignment;
+    assignment->attempt = arena_array(arena, Pb__AttemptId, 1);
+    *assignment->attempt = attempt_id_message(slot->attempt.id);
+    assignment->maps = job->phases[MAP].config.tasks;
+    assignment->reduces = job->phases[REDUCE].config.tasks;
+    assignment->boundaries = job->boundaries;
+    assignment->n_boundaries = request->has_boundaries ? 0 : job->n_boundaries;
+    return assignment;
+}
 
 Pb__MapOutputs *job_map_outputs(const struct job *job, uint64_t from, struct arena *arena)
 {
@@ -10,18 +26,20 @@ Pb__MapOutputs *job_map_outputs(const struct job *job, uint64_t from, struct are
     for (reply->next = from;
          reply->next < job->finished_maps.count && reply->n_outputs < MOST_MAPS_IN_A_REPLY;
          reply->next++) {
-        struct finished_map finished = job->finished_maps.items[reply->next];
-        const struct task *task = &job->phases[MAP].tasks[finished.map];
-        if (task->state != TASK_DONE || task->winner != finished.attempt)
+        uint32_t map = job->finished_maps.items[reply->next];
+        const struct task *task = &job->phases[MAP].tasks[map];
+        if (task->state != TASK_DONE || task->position != reply->next)
             continue;
-        if (!listed_as[finished.host]) {
-            message_append(arena, reply, nodes, job->hosts.items[finished.host].node);
-            listed_as[finished.host] = (uint32_t)reply->n_nodes;
+        if (!task->left_out && !listed_as[task->host]) {
+            message_append(arena, reply, nodes, host_at(job, task->host)->node);
+            listed_as[task->host] = (uint32_t)reply->n_nodes;
         }
         Pb__MapOutput *output = message_new(arena, &pb__map_output__descriptor);
-        output->map = finished.map;
-        output->attempt = finished.attempt;
-        output->node = listed_as[finished.host] - 1;
+        output->map = map;
+        output->attempt = task->winner;
+        output->has_node = !task->left_out;
+        output->node = listed_as[task->host] - 1;
+        output->position = reply->next;
         message_append(arena, reply, outputs, output);
     }
     return reply;
@@ -30,12 +48,13 @@ Pb__MapOutputs *job_map_outputs(const struct job *job, uint64_t from, struct are
 static Pb__PhaseReport *phase_report(const struct job *job, Pb__TaskKind kind, struct arena *arena)
 {
     Pb__PhaseReport *report = message_new(arena, &pb__phase_report__descriptor);
-    report->tasks = job->phases[kind].count;
-    report->done = job->phases[kind].done;
+    report->tasks = job->phases[kind].config.tasks;
+    /* A map may be running again for a reducer that has finished after all. */
+    report->done = job->stage == JOB_TASKS_DONE ? report->tasks : job->phases[kind].done;
     double finished = report->done;
     VEC_EACH (slot, &job->slots)
-        if (slot->state == SLOT_BUSY && slot->attempt.kind == kind)
-            finished += slot->progress;
+        if (slot_runs(slot, kind))
+            finished += (double)slot->attempt.progress / task_of(job, slot->attempt.id)->running;
     report->progress = report->tasks ? (float)(finished / report->tasks) : 1;
     return report;
 }
@@ -48,26 +67,7 @@ Pb__JobReport *job_report(const struct job *job, struct arena *arena)
     report->counters = counters_to_message(&job->counters, arena);
     report->failures = job->failures.items;
     report->n_failures = job->failures.count;
+    report->left_out = job->left_out.items;
+    report->n_left_out = job->left_out.count;
     return report;
-}
-
-void job_describe_demand(const struct job *job, Pb__Allocate *request, struct arena *arena)
-{
-    request->wanted = job->wanted;
-    request->memory_mb = job->wanted_memory_mb;
-    VEC_EACH (slot, &job->slots)
-        if (slot->state == SLOT_RELEASED)
-            message_append(arena, request, released, slot->container);
-}
-
-struct id_text *job_winners(const struct job *job, struct arena *arena, size_t *count)
-{
-    Pb__TaskKind kind = last_phase(job);
-    const struct phase *phase = &job->phases[kind];
-    struct id_text *names = arena_array(arena, struct id_text, phase->count);
-    for (uint32_t i = 0; i < phase->count; i++)
-        names[i] =
-            attempt_name(job->config.id, (struct attempt_id){ kind, i, phase->tasks[i].winner });
-    *count = phase->count;
-    return names;
 }

@@ -3,7 +3,11 @@
 #include "worker/task/core/internal.h"
 
 #define FIRST_REST_MS 50
-#define LONGEST_REST_MS 2000
+#define LONGEST_REST_MS 1000
+/* A network gets this long to recover, and the master to notice a lost worker first. */
+#define UNREACHABLE_AFTER_MS 3000
+/* A fetch that takes this long may be from a worker whose maps are running again elsewhere. */
+#define SLOW_FETCH_MS 1000
 
 void fetch_plan_init(struct fetch_plan *plan, const struct fetch_config *config)
 {
@@ -19,10 +23,12 @@ void fetch_plan_free(struct fetch_plan *plan)
     VEC_EACH (host, &plan->hosts)
         vec_free(&host->ready);
     vec_free(&plan->hosts);
+    vec_free(&plan->announced);
     vec_free(&plan->unreported);
     vec_free(&plan->in_memory);
     vec_free(&plan->on_disk);
     arena_free(&plan->arena);
+    arena_free(&plan->failure_arena);
     free(plan->maps);
 }
 
@@ -47,18 +53,37 @@ void fetch_take_outputs(struct fetch_plan *plan, const Pb__MapOutputs *outputs)
     plan->next_event = outputs->next;
     for (size_t i = 0; i < outputs->n_outputs; i++) {
         const Pb__MapOutput *output = outputs->outputs[i];
-        if (output->map >= plan->config.maps || output->node >= outputs->n_nodes)
+        if (output->map >= plan->config.maps ||
+            (output->has_node && output->node >= outputs->n_nodes))
             continue;
         struct map_source *map = &plan->maps[output->map];
         if (map->state == MAP_COPIED ||
-            (map->state != MAP_UNKNOWN && map->attempt >= output->attempt))
+            (map->state != MAP_UNKNOWN && map->position >= output->position))
             continue;
         plan->unknown -= map->state == MAP_UNKNOWN;
         plan->failed -= map->failed;
-        *map = (struct map_source){ .attempt = output->attempt,
-                                    .host = host_index(plan, outputs->nodes[output->node]) };
-        make_ready(plan, output->map);
+        *map = (struct map_source){ .attempt = output->attempt, .position = output->position };
+        if (output->has_node) {
+            map->host = host_index(plan, outputs->nodes[output->node]);
+            make_ready(plan, output->map);
+            vec_push(&plan->announced, (struct announcement){ output->map, output->position });
+        } else {
+            map->state = MAP_COPIED;
+            plan->copied++;
+        }
     }
+}
+
+uint64_t fetch_needs_from(struct fetch_plan *plan)
+{
+    for (; plan->settled < plan->announced.count; plan->settled++) {
+        struct announcement first = plan->announced.items[plan->settled];
+        const struct map_source *map = &plan->maps[first.map];
+        if (map->state != MAP_COPIED && map->position == first.position)
+            return first.position;
+    }
+    plan->announced.count = plan->settled = 0;
+    return plan->copied == plan->config.maps ? UINT64_MAX : plan->next_event;
 }
 
 static Pb__Fetch *take_ready_maps(struct fetch_plan *plan, uint32_t host_index, struct arena *arena)
@@ -94,6 +119,8 @@ static bool choose_fetch(struct fetch_plan *plan, uint64_t now, struct fetch_wor
             work->kind = WORK_FETCH;
             work->node = host->node;
             host->busy = true;
+            host->reported = false;
+            host->busy_since = now;
             plan->fetching++;
             return true;
         }
@@ -101,19 +128,32 @@ static bool choose_fetch(struct fetch_plan *plan, uint64_t now, struct fetch_wor
     return false;
 }
 
+static bool awaits_news(const struct fetch_plan *plan)
+{
+    if (plan->unknown || plan->failed)
+        return true;
+    VEC_EACH (host, &plan->hosts)
+        if (host->busy && plan->now - host->busy_since >= SLOW_FETCH_MS)
+            return plan->copied < plan->config.maps;
+    return false;
+}
+
 struct fetch_work fetch_next_work(struct fetch_plan *plan, uint64_t now, struct arena *arena)
 {
     struct fetch_work work = { .kind = WORK_NONE };
+    plan->now = now;
     if (choose_merge(plan, &work) || choose_fetch(plan, now, &work, arena))
         return work;
-    if (!plan->polling && (plan->unknown || plan->failed)) {
+    if (!plan->polling && awaits_news(plan)) {
         plan->polling = true;
         work.kind = WORK_POLL;
         work.poll = message_new(arena, &pb__get_map_outputs__descriptor);
         work.poll->next = plan->next_event;
         VEC_EACH (failure, &plan->unreported)
-            message_append(arena, work.poll, failures, *failure);
+            message_append(arena, work.poll, failures,
+                           (Pb__FetchFailure *)message_clone(arena, &(*failure)->base));
         plan->unreported.count = 0;
+        arena_free(&plan->failure_arena);
     } else if (plan->copied == plan->config.maps && !plan->merging) {
         work.kind = WORK_DONE;
     }
@@ -133,6 +173,7 @@ bool fetch_copied(struct fetch_plan *plan, const Pb__AttemptId *attempt, const s
         return false;
     map->state = MAP_COPIED;
     plan->failed -= map->failed;
+    plan->hosts.items[map->host].failures = 0;
     plan->copied++;
     keep_segment(plan, copy);
     return true;
@@ -145,10 +186,16 @@ void fetch_failed(struct fetch_plan *plan, const Pb__AttemptId *attempt, const s
         return;
     plan->failed += !map->failed;
     map->failed = true;
-    Pb__FetchFailure *failure = message_new(&plan->arena, &pb__fetch_failure__descriptor);
-    failure->map = message_clone(&plan->arena, &attempt->base);
+    struct fetch_host *host = &plan->hosts.items[map->host];
+    if (host->reported ||
+        (err->kind == ERR_NETWORK &&
+         (!host->failures || plan->now < host->failing_since + UNREACHABLE_AFTER_MS)))
+        return;
+    host->reported = true; /* one map speaks for all of a fetch */
+    Pb__FetchFailure *failure = message_new(&plan->failure_arena, &pb__fetch_failure__descriptor);
+    failure->map = message_clone(&plan->failure_arena, &attempt->base);
     failure->error_kind = err->kind;
-    failure->error = arena_strdup(&plan->arena, err->text);
+    failure->error = arena_strdup(&plan->failure_arena, err->text);
     vec_push(&plan->unreported, failure);
 }
 
@@ -157,6 +204,8 @@ void fetch_ended(struct fetch_plan *plan, const struct fetch_work *work, bool fa
     struct fetch_host *host = &plan->hosts.items[work->host];
     plan->fetching--;
     host->busy = false;
+    if (!host->failures)
+        host->failing_since = now;
     host->failures = failed ? host->failures + 1 : 0;
     if (failed)
         host->not_before = now + min_u64((uint64_t)FIRST_REST_MS << min_u64(host->failures - 1, 16),

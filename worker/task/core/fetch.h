@@ -29,14 +29,20 @@ struct map_source {
     } state;
     bool failed; /* so news of a new attempt is worth waiting for */
     uint32_t attempt, host;
+    uint64_t position; /* in the AppMaster's list */
+};
+
+struct announcement {
+    uint32_t map;
+    uint64_t position;
 };
 
 struct fetch_host {
     Pb__Node *node;
     VEC(uint32_t) ready; /* may hold maps that have since moved on */
-    bool busy;
+    bool busy, reported;
     uint32_t failures;
-    uint64_t not_before;
+    uint64_t busy_since, failing_since, not_before;
 };
 
 typedef VEC(struct segment) segment_list;
@@ -69,9 +75,11 @@ struct fetch_plan {
     size_t next_host;
     uint32_t fetching;
     bool polling, merging;
-    uint64_t next_event;
+    uint64_t now, next_event;
+    VEC(struct announcement) announced;
+    size_t settled; /* the first of those are copied or replaced */
     VEC(Pb__FetchFailure *) unreported;
-    struct arena arena;
+    struct arena arena, failure_arena;
 
     uint64_t reserved; /* of the buffer: copies, those under way, and merges' input and output */
     uint64_t in_memory_bytes;
@@ -86,6 +94,9 @@ void fetch_plan_free(struct fetch_plan *plan);
 
 /* Messages in the work are in `arena`. */
 struct fetch_work fetch_next_work(struct fetch_plan *plan, uint64_t now, struct arena *arena);
+
+/* For Progress.needs_from. */
+uint64_t fetch_needs_from(struct fetch_plan *plan);
 
 /* Reports on a poll. */
 void fetch_take_outputs(struct fetch_plan *plan, const Pb__MapOutputs *outputs);
