@@ -13,14 +13,17 @@
 
 static pid_t worker_pid;
 
+static void end_with_children(int signal_number)
+{
+    process_kill_children(NULL, NULL); // NOLINT(bugprone-signal-handler): it is written to be safe
+    _exit(128 + signal_number);
+}
+
 /* The worker's death sends SIGCONT, which alone also reaches a container that has been stopped. */
 static void end_if_worker_gone(int signal_number)
 {
-    (void)signal_number;
-    if (getppid() == worker_pid)
-        return;
-    process_kill_children(NULL, NULL); // NOLINT(bugprone-signal-handler): it is written to be safe
-    _exit(1);
+    if (getppid() != worker_pid)
+        end_with_children(signal_number);
 }
 
 static int read_messages(struct container_context *context, struct buf *bytes, struct err *err)
@@ -51,6 +54,7 @@ int container_enter(struct container_context *context, struct err *err)
     context->job = context->launch->container->job;
     process_adopt_orphans();
     worker_pid = context->launch->worker_pid;
+    (void)signal(SIGHUP, end_with_children);
     (void)signal(SIGCONT, end_if_worker_gone);
     process_follow_parent(worker_pid, SIGCONT);
     for (size_t i = 0; rc == 0 && i < context->spec->n_settings; i++) {

@@ -19,7 +19,7 @@ struct container_context {
 };
 
 /* Reads the launch message from standard input, then the job's description. From here on the
- * process and all that it starts end when the worker does. */
+ * process and all that it starts end when the worker does, and on SIGHUP. */
 int container_enter(struct container_context *context, struct err *err);
 
 /* Where the next scratch file should go. */
