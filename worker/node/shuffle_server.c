@@ -1,6 +1,7 @@
 /* Serves one partition of several maps' output in one reply. Requests carry ids, never paths. */
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -68,6 +69,14 @@ static bool fill(struct rpc_stream *stream, struct evbuffer *out)
     return true;
 }
 
+/* Found out in mid-reply, it would look to the reducer like a network fault, and be tried again. */
+static bool is_cut_short(const char *path, const struct segment *segment)
+{
+    struct stat file;
+    return segment->size && stat(path, &file) == 0 &&
+           (uint64_t)file.st_size < segment->offset + segment->size;
+}
+
 static struct served_map look_up(char *const *job_dirs, size_t dir_count, const Pb__Fetch *request,
                                  size_t i, struct arena *arena)
 {
@@ -83,6 +92,8 @@ static struct served_map look_up(char *const *job_dirs, size_t dir_count, const 
         /* Being busy is no reason to run the map again. */
         bool busy = err.sys_errno == EMFILE || err.sys_errno == ENFILE;
         store_u32(map.head, busy ? ERR_NETWORK : err.kind);
+    } else if (is_cut_short(map.path, &segment)) {
+        store_u32(map.head, ERR_CORRUPT);
     } else {
         map.offset = segment.offset;
         map.left = segment.size;
