@@ -52,7 +52,7 @@ class SmallDisk(Namespace):
     """A tmpfs, which processes outside the namespace reach at `path`."""
 
     def __init__(self, mount_point, megabytes):
-        mount_point.mkdir()
+        mount_point.mkdir(exist_ok=True)
         super().__init__("mount", f"mount -t tmpfs -o size={megabytes}m small {mount_point}")
         self.mount_point = mount_point
         self.path = Path(f"/proc/{self.pid}/root{mount_point}")

@@ -11,6 +11,29 @@ from jobs import counters_of
 from scripted import in_reducer, plain_maps, records
 
 
+def test_of_two_attempts_that_finish_one_counts(tmp_path):
+    with FragileCluster(tmp_path, workers=2) as cluster:
+        barrier = cluster.barrier()
+        maps = [*plain_maps(4), [f"!{barrier.command}; echo by $PPID", "+slow"]]
+        job = cluster.job(maps, reduces=0, backups=True)
+        containers = barrier.reached(2)
+        (app_master,) = cluster.containers("appmaster")
+        app_master.freeze()  # so that it cannot kill the loser
+        barrier.open()
+
+        def written():
+            parts = job.output.parent.glob(".weft-*/*_m_000004_*/part-00004")
+            return sorted(part.read_text() for part in parts)
+
+        both = sorted(f"by\t{pid}\n" for pid in containers)
+        wait_until(lambda: written() == both, "both attempts' files")
+        app_master.thaw()
+        counters = counters_of(job.wait())
+        *others, part = read_parts(job.output)
+        assert part.decode() in both and len(others) == 4
+        assert counters["slow"] == 1 and counters["Map output records"] == 4 * 30 + 1
+
+
 @pytest.mark.parametrize("point", COMMIT_POINTS)
 def test_a_successor_finishes_the_commit(tmp_path, point):
     with FragileCluster(tmp_path, workers=1) as cluster:
@@ -36,11 +59,10 @@ def test_a_lost_report_does_not_change_the_result(tmp_path):
     with FragileCluster(tmp_path, workers=1) as cluster:
         cluster.arm("before-unregister", "stop")
         job = cluster.job(plain_maps(2))
-        cluster.await_stop("before-unregister")
+        app_master = cluster.await_stop("before-unregister")
         cluster.kill_master()
-        cluster.hosts[0].kill()
+        app_master.kill()
         cluster.start_master()
-        cluster.hosts[0].start()
         assert counters_of(job.succeeds())["Map input records"] == 60
         cluster.kill_master()
         cluster.start_master()

@@ -97,6 +97,27 @@ def test_a_worker_with_a_full_disk_serves_what_it_holds(tmp_path):
 
 
 @needs_namespaces
+def test_work_moves_off_a_worker_whose_disk_is_full(tmp_path):
+    with (
+        SmallDisk(tmp_path / "disk", 24) as disk,
+        FragileCluster(tmp_path, workers=2, disks={0: [disk.path]}) as cluster,
+    ):
+        disk.fill()
+        held = cluster.barrier()  # so that each worker's turn for an AppMaster comes
+        jobs = [cluster.job([[f"!{held.command}"], *plain_maps(3)], name) for name in "ab"]
+        wait_until(lambda: len(cluster.containers("appmaster")) == 2, "both AppMasters")
+        held.open()
+        for job in jobs:
+            job.succeeds()
+        disk.empty()
+        both = cluster.barrier("both")
+        job = cluster.job([[f"!{both.command}"]] * 2)
+        both.reached(2)
+        both.open()
+        job.succeeds()
+
+
+@needs_namespaces
 def test_a_full_output_disk_fails_the_job_and_is_left_empty(private, tmp_path):
     with SmallDisk(tmp_path / "disk", 1) as disk:
         job = Job(private, tmp_path, [[megabytes_of_records(2)]], output=disk.path / "out")

@@ -14,41 +14,42 @@ COPY_TO_DISK = {"mapreduce.reduce.shuffle.input.buffer.percent": 0}
 AFTER_ALL_MAPS = {"mapreduce.job.reduce.slowstart.completedmaps": 1}
 
 
-def bystander(cluster):
-    """A host without the AppMaster."""
-    return next(host for host in cluster.hosts if not host.containers("appmaster"))
-
-
 def test_maps_of_a_lost_worker_run_again_though_reducers_hold_every_slot(tmp_path):
-    with FragileCluster(tmp_path) as cluster:
+    with FragileCluster(tmp_path, workers=1) as cluster:
         first, last = cluster.barrier("first"), cluster.barrier("last")
-        maps = [[f"!{first.command}", *records(name)] for name in "abc"]
-        job = cluster.job([*maps, [f"!{last.command}", *records("d")]], reduces=4)
-        first.reached(3)
+        job = cluster.job([[f"!{first.command}"], records("lost"), [f"!{last.command}"]])
+        first.reached()
+        doomed = cluster.add_host()
+        last.reached()
+        cluster.arm("during-copy", "stop")
         first.open()
-        doomed = cluster.host_of(last.reached()[0])
-        cluster.await_done(job, "maps", 3)
+        cluster.await_stop("during-copy").thaw()
         doomed.kill()
         last.reached(2)
         last.open()
         counters = counters_of(job.succeeds())
+        assert counters["Launched map tasks"] == 5 and counters["Killed reduce tasks"] >= 1
         assert counters["Failed map tasks"] == counters["Failed reduce tasks"] == 0
-        assert counters["Map input records"] == 4 * 31 and counters["Shuffled Maps "] == 4 * 4
+        assert counters["Map output records"] == 30
 
 
 def test_maps_that_no_reducer_needs_do_not_run_again(tmp_path):
-    with FragileCluster(tmp_path) as cluster:
-        barrier = cluster.barrier()
-        maps = [[f"!{barrier.command}", *records(name)] for name in "abc"]
-        job = cluster.job(maps, reduces=0)
-        barrier.reached(3)
-        cluster.arm("before-gather", "stop")
-        barrier.open()
-        app_master = cluster.await_stop("before-gather")
-        bystander(cluster).kill()
-        app_master.thaw()
-        job.succeeds()
-        assert len(barrier.arrivals()) == 3
+    with FragileCluster(tmp_path, workers=1) as cluster:
+        first, reducing = cluster.barrier("first"), cluster.barrier("reducing")
+        maps = [[f"!{first.command}", in_reducer(0, reducing.command)], records("copied")]
+        job = cluster.job(maps, reduces=1, settings=AFTER_ALL_MAPS)
+        first.reached()
+        doomed = cluster.add_host()
+        wait_until(lambda: doomed.map_outputs() and not doomed.containers(), "its map to end")
+        first.open()
+        reducing.reached()
+        wait_until(lambda: cluster.status(job)["reduces"]["progress"] > 0.3, "news of the copies")
+        doomed.kill()
+        cluster.await_workers(1)
+        cluster.add_host()  # room for the map
+        cluster.await_workers(2)
+        reducing.open()
+        assert counters_of(job.succeeds())["Launched map tasks"] == 2
 
 
 def test_readers_of_a_map_that_changed_run_again(tmp_path):
