@@ -1,6 +1,7 @@
 import pytest
 from harness import Client, Cluster
 from jobs import Gate
+from streaming import Stream
 
 
 @pytest.fixture
@@ -25,3 +26,8 @@ def weft(request):
 def gate(tmp_path_factory):
     with Gate(tmp_path_factory.mktemp("gate")) as closed:
         yield closed
+
+
+@pytest.fixture
+def stream(private, tmp_path):
+    return Stream(private, tmp_path / "job")
