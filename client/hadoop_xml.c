@@ -17,8 +17,8 @@
     X(XML_SetElementHandler)                                                                       \
     X(XML_SetCharacterDataHandler)                                                                 \
     X(XML_SetExternalEntityRefHandler)                                                             \
-    X(XML_Parse) X(XML_StopParser) X(XML_GetErrorCode) X(XML_ErrorString)                          \
-        X(XML_GetCurrentLineNumber)
+    X(XML_Parse)                                                                                   \
+    X(XML_StopParser) X(XML_GetErrorCode) X(XML_ErrorString) X(XML_GetCurrentLineNumber)
 LAZY_LIBRARY(expat, "libexpat.so.1", FUNCTIONS)
 
 enum part {

@@ -7,7 +7,6 @@
 static const struct {
     const char *old, *current;
 } renamed[] = {
-    { "mapred.task.timeout", "mapreduce.task.timeout" },
     { "mapred.job.queue.name", "mapreduce.job.queuename" },
     { "mapred.job.priority", "mapreduce.job.priority" },
     { "mapred.cache.files", "mapreduce.job.cache.files" },

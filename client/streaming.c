@@ -7,9 +7,12 @@
 #include "client/streaming_settings.h"
 #include "client/streaming_steps.h"
 #include "format/glob.h"
+#include "storage/storage.h"
 #include "streaming/job.h"
 
 #define PARTITION_FILE "_partition.lst"
+#define INPUT_LIST "mapreduce.input.fileinputformat.inputdir"
+#define MOST_INPUT_LIST_BYTES (64 * KIB)
 
 /* The option's lists, and those in the settings that Hadoop keeps them in. */
 static int ship_lists(struct job_request *request, struct session *session, const text_list *lists,
@@ -99,6 +102,28 @@ static void remark_on_counters(const Pb__Counters *counters)
     }
 }
 
+static void add_inputs(struct job_request *request, struct session *session, const text_list *lists)
+{
+    struct arena *arena = &session->arena;
+    VEC_EACH (list, lists) {
+        if (access(*list, F_OK) == 0) /* then its commas are part of its name */
+            vec_push(&request->inputs, *list);
+        else
+            for (char **each = glob_split_list(*list, arena); *each; each++)
+                vec_push(&request->inputs, *each);
+    }
+    /* Only for the commands' environment. A wrong path is reported when the inputs are listed. */
+    struct buf uris = { 0 };
+    struct err ignored;
+    VEC_EACH (input, &request->inputs) {
+        const char *path = storage_of(*input)->resolve(*input, arena, &ignored);
+        buf_printf(&uris, "%s%s", uris.size ? "," : "", streaming_uri(path ? path : *input, arena));
+    }
+    if (uris.size <= MOST_INPUT_LIST_BYTES)
+        (void)settings_set(&session->settings, INPUT_LIST, buf_text(&uris), &ignored);
+    buf_free(&uris);
+}
+
 static int describe_job(struct job_request *request, struct session *session,
                         const struct streaming_options *options, struct err *err)
 {
@@ -112,13 +137,7 @@ static int describe_job(struct job_request *request, struct session *session,
         choose_ranges(request, session, options->total_order, err) < 0)
         return -1;
     request->output = options->output;
-    VEC_EACH (list, &options->inputs) {
-        if (access(*list, F_OK) == 0) /* then its commas are part of its name */
-            vec_push(&request->inputs, *list);
-        else
-            for (char **each = glob_split_list(*list, &session->arena); *each; each++)
-                vec_push(&request->inputs, *each);
-    }
+    add_inputs(request, session, &options->inputs);
     if (options->verbose)
         VEC_EACH (given, &session->settings.given)
             printf("STREAM: %s=%s\n", given->name, given->value);

@@ -31,20 +31,22 @@ static const struct known_setting {
 #undef SETTING
 };
 
-static bool is_one_of(const char *word, const char *words)
+/* Where `words` has `word`, or NULL. */
+static const char *find_word(const char *word, const char *words,
+                             int (*compare)(const char *, const char *, size_t))
 {
     for (size_t size; *words; words += size + (words[size] == ' ')) {
         size = strcspn(words, " ");
-        if (slice_equal((struct slice){ words, size }, slice_of(word)))
-            return true;
+        if (compare(words, word, size) == 0 && !word[size])
+            return words;
     }
-    return false;
+    return NULL;
 }
 
 static const struct known_setting *find_known(const char *name)
 {
     for (const struct known_setting *k = known_settings; k < known_settings + SETTING_COUNT; k++)
-        if (strcmp(name, k->name) == 0 || is_one_of(name, k->old_names))
+        if (strcmp(name, k->name) == 0 || find_word(name, k->old_names, strncmp))
             return k;
     return NULL;
 }
@@ -83,7 +85,8 @@ bool settings_parse_bytes(const char *text, int64_t *bytes)
     return isdigit((unsigned char)*text) && !*end && count <= (uint64_t)INT64_MAX >> shift;
 }
 
-static bool is_valid(const struct known_setting *known, const char *value)
+/* Also gives a choice its proper letter case. */
+static bool is_valid(const struct known_setting *known, char *value)
 {
     int64_t integer;
     char *end;
@@ -99,10 +102,15 @@ static bool is_valid(const struct known_setting *known, const char *value)
         return settings_parse_bytes(value, &integer);
     case TYPE_FRACTION: {
         double fraction = strtod(value, &end);
+        end += end != value && *end == 'f'; /* as Java's floats are often written */
         return end != value && !*end && fraction >= known->low && fraction <= known->high;
     }
-    case TYPE_CHOICE:
-        return is_one_of(value, known->choices);
+    case TYPE_CHOICE: {
+        const char *choice = find_word(value, known->choices, strncasecmp);
+        for (size_t i = 0; choice && value[i]; i++)
+            value[i] = choice[i];
+        return choice != NULL;
+    }
     }
     return false;
 }

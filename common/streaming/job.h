@@ -58,3 +58,9 @@ int streaming_job_read(struct streaming_job *job, const struct settings *setting
 /* Returns NULL and lists the choices if `name` is no class for such a step. */
 const struct library_class *streaming_class_find(enum step_kind kind, const char *name,
                                                  struct err *err);
+
+/* A resolved path as a command is told it. */
+static inline const char *streaming_uri(const char *path, struct arena *arena)
+{
+    return path[0] == '/' ? arena_printf(arena, "file:%s", path) : path;
+}

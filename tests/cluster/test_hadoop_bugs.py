@@ -26,14 +26,7 @@ def test_a_bz2_file_that_is_not_bzip2_fails(stream):
 def test_a_delimiter_that_overlaps_itself_repeats_nothing(stream, size):
     data = "a\n\n\nb\n\n\n\nc\n\nd\n\n\n\n\ne"
     settings = {**splits_of(size), "textinputformat.record.delimiter": "\n\n"}
-    assert (
-        stream.run(
-            data=data,
-            mapper="grep -h . - /dev/null",
-            settings={**settings, "stream.non.zero.exit.is.failure": "false"},
-        ).split()
-        == b"a b c d e".split()
-    )
+    assert stream.run(data=data, mapper="cat", settings=settings).split() == b"a b c d e".split()
     assert stream.counter("Map input records") == len(data.split("\n\n"))
 
 

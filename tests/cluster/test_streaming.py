@@ -80,7 +80,7 @@ def test_key_fields_sort_as_a_model_does(stream, flags):
     rows = [(*rng.choices(fields, k=2), b"%d" % n) for n in range(5000)]
     settings = {
         **BY_FIELDS,
-        SORT_OPTIONS: "-k1,1%s -k2,2%s" % flags,
+        SORT_OPTIONS: f"-k1,1{flags[0]} -k2,2{flags[1]}",
         "map.output.key.field.separator": ",",
     }
     output = stream.run(data=b"\n".join(map(b",".join, rows)), mapper="cat", settings=settings)
@@ -196,15 +196,20 @@ def test_older_and_idle_options_are_accepted_in_any_order(stream):
     with tarfile.open(stream.dir / "kit.tgz", "w:gz") as archive:
         archive.add(stream.write("member", "from an archive\n"), "member")
     words = (
-        "--mapper 'sh -c \"cat s kit/member; echo $a $b\"' -jobconf a=1 -D a=0 -D b=2 -libjars x.jar "
+        "--mapper 'sh -c \"cat s kit/member; echo $a $b\"' -jobconf a=1 -D a=0 -D b=2 "
         f"-cacheFile file://{stream.dir}/side#s -cacheArchive kit.tgz#kit -fs file:/// -jt local "
-        "-mapdebug x -mapper false -verbose"
+        "-libjars x.jar -mapdebug x -mapper false -verbose"
     )
     done = stream.client.run(*stream.arguments(shlex.split(words), "", {}, {}), cwd=stream.dir)
     assert read_parts(stream.out) == [b"1 2\t\nfrom a file\t\nfrom an archive\t\n"]
     assert "STREAM: a=1\n" in done.stdout
     assert "-libjars has no effect" in done.stderr and "-mapper is given twice" in done.stderr
     assert "-inputformat" in stream.client.run("streaming", "-info").stdout
+
+
+def test_values_are_read_as_java_reads_them(stream):
+    settings = {"io.sort.spill.percent": "0.5f", "stream.map.output": "KeyOnlyText"}
+    assert stream.run(data="a\n", mapper="cat", reducer="NONE", settings=settings) == b"a\n"
 
 
 def test_background_returns_the_job_s_id(cluster, tmp_path):
@@ -241,11 +246,12 @@ def test_the_environment_has_the_job_s_variables_and_no_secret(cluster, tmp_path
     settings = {
         "mapreduce.map.env": "A=1,B=${A}:$A",
         "mapreduce.map.env.C": "x,y",
-        "long": "z" * 99,
-        "stream.jobconf.truncate.limit": 20,
+        "long": "z" * 999,
+        "stream.jobconf.truncate.limit": 500,
     }
     output = stream.run(data="", mapper="env", cmdenv="A=2", settings=settings).decode()
-    assert {"A=2", "B=1:1", "C=x,y", "long=" + "z" * 20} <= set(output.split("\t\n"))
+    assert {"A=2", "B=1:1", "C=x,y", "long=" + "z" * 500} <= set(output.split("\t\n"))
+    assert f"mapreduce_input_fileinputformat_inputdir=file:{stream.dir}/in\t" in output
     assert "WEFT_" not in output and (cluster.home / "secret").read_text().strip() not in output
 
 

@@ -68,6 +68,11 @@ def test_a_program_that_cannot_start_is_explained_and_not_retried(stream, script
     assert "worker" in stream.said and stream.counter("Launched map tasks") == 1
 
 
+def test_a_missing_reducer_is_found_before_the_maps_are_done(stream):
+    said = stream.fail(data="a\n", mapper="sleep 600", reducer="no-such-tool")
+    assert "the reducer `no-such-tool`" in said
+
+
 @pytest.mark.parametrize(
     ("name", "script", "cause"),
     [

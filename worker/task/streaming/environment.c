@@ -80,11 +80,6 @@ static void put_number(struct environment *environment, const char *name, const 
     put_fact(environment, name, old_name, arena_printf(environment->arena, "%" PRIu64, number));
 }
 
-static const char *uri_of(const char *path, struct arena *arena)
-{
-    return path[0] == '/' ? arena_printf(arena, "file:%s", path) : path;
-}
-
 static void put_task_facts(struct environment *environment, const struct task *task)
 {
     const Pb__Assignment *assignment = task->assignment;
@@ -112,15 +107,17 @@ static void put_paths(struct environment *environment, const struct task *task,
     put(environment, "PWD", workspace->directory);
     put(environment, "TMPDIR", workspace->temporary);
     put_fact(environment, "mapreduce_job_local_dir", "job_local_dir", workspace->temporary);
-    put(environment, "mapreduce_output_fileoutputformat_outputdir", uri_of(spec->output, arena));
+    put(environment, "mapreduce_output_fileoutputformat_outputdir",
+        streaming_uri(spec->output, arena));
     if (task->id.kind == PB__TASK_KIND__REDUCE || !task->assignment->reduces)
-        put_fact(environment, "mapreduce_task_output_dir", "mapred_work_output_dir",
-                 uri_of(arena_printf(arena, "%s/%s", spec->staging, task->name.text), arena));
+        put_fact(
+            environment, "mapreduce_task_output_dir", "mapred_work_output_dir",
+            streaming_uri(arena_printf(arena, "%s/%s", spec->staging, task->name.text), arena));
     if (!split || !split->n_ranges)
         return;
     const Pb__FileRange *range = split->ranges[0];
     put_fact(environment, "mapreduce_map_input_file", "map_input_file",
-             uri_of(range->file->path, arena));
+             streaming_uri(range->file->path, arena));
     put_number(environment, "mapreduce_map_input_start", "map_input_start", range->start);
     put_number(environment, "mapreduce_map_input_length", "map_input_length", range->length);
 }

@@ -153,6 +153,9 @@ static int prepare(struct streaming_program *own, struct err *err)
         return -1;
     if (!task->assignment->reduces)
         return 0;
+    /* A reducer that cannot start should not show only when all the maps are done. */
+    if (task->id.task == 0 && prepare_stage(own, STEP_REDUCE, err) < 0)
+        return -1;
     const struct step *combine = &own->job.steps[STEP_COMBINE];
     own->program.combiner = combine->command || combine->class ? &own->combiner : NULL;
     return prepare_stage(own, STEP_COMBINE, err) < 0 ? -1 : prepare_partitions(own, err);
