@@ -7,7 +7,7 @@ static const struct input_format *const input_formats[] = {
     &input_format_nline,    &input_format_combined,
     &input_format_fixed,    &input_format_xml,
     &input_format_sequence, &input_format_sequence_as_text,
-    &input_format_auto,
+    &input_format_auto,     &input_format_csv,
 };
 static const struct output_format *const output_formats[] = {
     &output_format_text,

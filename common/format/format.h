@@ -85,7 +85,7 @@ struct output_format {
 /* Of those whose key is the offset, streaming hides the key for input_format_text alone. */
 extern const struct input_format input_format_text, input_format_combined, input_format_nline,
     input_format_key_value, input_format_fixed, input_format_sequence,
-    input_format_sequence_as_text, input_format_xml, input_format_auto;
+    input_format_sequence_as_text, input_format_xml, input_format_auto, input_format_csv;
 extern const struct output_format output_format_text, output_format_sequence, output_format_null,
     output_format_raw;
 
