@@ -63,7 +63,7 @@ BAD_INPUT = [
     ("run wordcount -D mapreduce.job.reduce=2 in out", "did you mean mapreduce.job.reduces?"),
     ("run wordcount -D weft.nonsense=1 in out", "unknown setting"),
     ("run wordcount -D io.sort.mb=600 -D mapreduce.map.memory.mb=1024 in out", "more than half"),
-    ("run wordcount -D mapred.input.format.class=csv in out", "csv"),
+    ("run wordcount -D mapred.input.format.class=odd in out", "odd"),
     ("run wordcount -D weft.private.scratch=missing in out", "scratch"),
     ("run wordcount --detach in out", "--master"),
     ("run wordcount --conf missing in out", "missing"),
