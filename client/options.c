@@ -21,7 +21,8 @@ static void print_help(const struct command_line *line)
     for (size_t i = 0; (option = option_at(line, i)); i++) {
         if (!option->help)
             continue;
-        int width = printf("  %s %s", option->name, option->argument ? option->argument : "");
+        int width = option->letter ? printf("  -%c, ", option->letter) : printf("  ");
+        width += printf("%s %s", option->name, option->argument ? option->argument : "");
         printf("%*s%s\n%s", width < 26 ? 26 - width : 2, "", option->help,
                option_at(line, i + 1) ? "" : "\n");
     }
@@ -122,6 +123,39 @@ static int take_value(const struct command_line *line, const struct option *opti
     return store_value(option, value, err);
 }
 
+static int take_option(const struct command_line *line, const struct option *option,
+                       const char *value, char ***arguments, struct err *err)
+{
+    if (!option->flag)
+        return take_value(line, option, option->argument ? value : "", arguments, err);
+    *option->flag = true;
+    return 0;
+}
+
+static const struct option *find_letter(const struct command_line *line, char letter)
+{
+    const struct option *option;
+    for (size_t i = 0; (option = option_at(line, i)) && option->letter != letter; i++)
+        ;
+    return option;
+}
+
+/* The first letter that needs a value takes the rest of the word, if there is any. */
+static int take_letters(const struct command_line *line, const char *typed, char ***arguments,
+                        struct err *err)
+{
+    for (const char *letter = typed + 1; *letter; letter++) {
+        const struct option *option = find_letter(line, *letter);
+        if (!option)
+            return refuse_option(line, typed, err);
+        if (take_option(line, option, letter[1] ? letter + 1 : NULL, arguments, err) < 0)
+            return -1;
+        if (option->argument)
+            break;
+    }
+    return 0;
+}
+
 const char *options_first_operand(const struct command_line *line, char **arguments)
 {
     while (*arguments && (*arguments)[0] == '-' && (*arguments)[1]) {
@@ -152,10 +186,9 @@ int options_parse(const struct command_line *line, char **arguments, text_list *
             print_help(line);
             exit(0);
         } else if (!(option = find_option(line, typed, &value))) {
-            return refuse_option(line, typed, err);
-        } else if (option->flag) {
-            *option->flag = true;
-        } else if (take_value(line, option, option->argument ? value : "", &arguments, err) < 0) {
+            if (take_letters(line, typed, &arguments, err) < 0)
+                return -1;
+        } else if (take_option(line, option, value, &arguments, err) < 0) {
             return -1;
         }
     }

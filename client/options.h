@@ -16,6 +16,7 @@ struct option {
     text_list *list;     /* for one that may be repeated */
     text_list *in_order; /* shared by several: takes the name, then the argument or "" */
     bool takes_more;     /* the list also takes the words up to the next option */
+    char letter;         /* a short form, if any, which may be bundled with others: -nk2 */
 };
 
 struct command_line {

@@ -12,6 +12,7 @@ struct run_command {
     text_list job_options;      /* names and arguments in turn */
     const struct weft_job *job; /* NULL if the command line names none */
     const char *library;        /* the shared object that it came from, if any */
+    const char *operand_name; /* for usage: the argument of its operand_option and a space, or "" */
 };
 
 static const char *describe_built_ins(struct arena *arena)
@@ -53,10 +54,15 @@ static void add_job_to_command_line(struct run_command *run, struct command_line
     while (job->options && job->options[count].name)
         count++;
     struct option *options = arena_array(arena, struct option, count + 1);
-    for (size_t i = 0; i < count; i++)
-        options[i] = (struct option){ job->options[i].name, job->options[i].argument,
-                                      job->options[i].help ? job->options[i].help : "",
-                                      .in_order = &run->job_options };
+    for (size_t i = 0; i < count; i++) {
+        const struct weft_option *given = &job->options[i];
+        const char *long_name = strstr(given->name, ", ");
+        options[i] = (struct option){ long_name ? long_name + 2 : given->name, given->argument,
+                                      given->help ? given->help : "", .in_order = &run->job_options,
+                                      .letter = long_name ? given->name[1] : '\0' };
+        if (job->operand_option && strcmp(options[i].name, job->operand_option) == 0)
+            run->operand_name = arena_printf(arena, "%s ", given->argument);
+    }
     line->options[1] = line->options[0];
     line->options[0] = options;
     line->about =
@@ -111,13 +117,28 @@ static int configure_job(struct run_command *run, struct err *err)
                               .defaults = &session->settings };
     int rc = job_configure(&task, run->job, err) < 0 ? err_wrap(err, "%s", run->request.name) : 0;
     if (rc == 0 && (task.job.generating_maps != 0) != (spec->operands == 0))
-        rc = err_set(err, ERR_INVALID, "%s; usage: weft run %s [OPTIONS] %sOUTPUT",
+        rc = err_set(err, ERR_INVALID, "%s; usage: weft run %s [OPTIONS] %s%sOUTPUT",
                      spec->operands ? "this job takes no input" : "an argument is missing",
-                     session->operands.items[0], spec->operands ? "" : "INPUT... ");
+                     session->operands.items[0], run->operand_name,
+                     spec->operands ? "" : "INPUT... ");
     if (rc == 0)
         describe_shape(spec, &task, &session->arena);
     job_context_free(&task);
     return rc;
+}
+
+/* Returns the position of the first INPUT among the operands. */
+static size_t take_operand_option(struct run_command *run)
+{
+    const char *name = run->job->operand_option;
+    for (size_t i = 0; name && i < run->job_options.count; i += 2)
+        if (strcmp(run->job_options.items[i], name) == 0)
+            return 1;
+    if (!name)
+        return 1;
+    vec_push(&run->job_options, name);
+    vec_push(&run->job_options, run->session.operands.items[1]);
+    return 2;
 }
 
 static int describe_job(struct run_command *run, struct err *err)
@@ -127,7 +148,7 @@ static int describe_job(struct run_command *run, struct err *err)
     const text_list *operands = &session->operands;
     if (job_request_set(session, &run->assignments, err) < 0)
         return -1;
-    for (size_t i = 1; i + 1 < operands->count; i++)
+    for (size_t i = take_operand_option(run); i + 1 < operands->count; i++)
         vec_push(&request->inputs, operands->items[i]);
     request->output = operands->items[operands->count - 1];
     if (job_request_list_inputs(request, session, err) < 0 || configure_job(run, err) < 0 ||
@@ -176,7 +197,7 @@ static int run_job(struct run_command *run, const struct invocation *invocation,
 
 int command_run(const struct invocation *invocation, struct err *err)
 {
-    struct run_command run = { .request.spec = PB__JOB_SPEC__INIT };
+    struct run_command run = { .request.spec = PB__JOB_SPEC__INIT, .operand_name = "" };
     int status = run_job(&run, invocation, err);
     vec_free(&run.assignments);
     vec_free(&run.files);

@@ -9,8 +9,10 @@ static const char *fault_of(const struct weft_job *job, uint32_t inputs)
     for (uint32_t input = 0; input < inputs && !job->generating_maps; input++)
         if (!job_map_for(job, input) && !(input < 32 && job->side_inputs >> input & 1))
             return input ? "has no map for that many inputs" : "has no map";
-    if (job->fold && (job->combine || !job->fold_size))
-        return "has fold, so it needs fold_size and cannot have combine";
+    if (job->fold && job->combine)
+        return "cannot have both fold and combine";
+    if (job->total_order && job->generating_maps)
+        return "has generating_maps, so there is no input to sample for total_order";
     if (job->partition && job->total_order)
         return "cannot have both partition and total_order";
     if (job->spread_keys && (!job->total_order || job->group_size))

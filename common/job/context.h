@@ -35,6 +35,9 @@ struct weft_task {
     uint64_t mapped;    /* by weft_map() */
     uint64_t map_until; /* if not 0, weft_map() says to stop at this count */
     size_t file_cursor;
+    /* What the job is working on, if anything, for the report of a crash. */
+    const struct weft_record *record;
+    const struct weft_range *range;
 
     struct arena arena;
     struct counters counters;

@@ -81,6 +81,7 @@ static int pass_records(struct weft_task *task, struct record_reader *reader,
                         struct weft_record record, weft_take_fn *take, struct err *err)
 {
     struct input_record batch[64];
+    const struct weft_record *outer = task->record;
     ssize_t count;
     while ((count = reader->read(reader, batch, COUNT_OF(batch), err)) > 0) {
         if (task->host)
@@ -89,7 +90,9 @@ static int pass_records(struct weft_task *task, struct record_reader *reader,
             record.key = bytes_of_slice(read->key);
             record.value = bytes_of_slice(read->value);
             record.offset = read->offset;
+            task->record = &record;
             bool more = take(task, &record);
+            task->record = outer;
             if (err_is_set(&task->err))
                 err_prefix(&task->err, "%s, byte %" PRIu64, record.path, record.offset);
             if (!more || err_is_set(&task->err))

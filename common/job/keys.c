@@ -23,6 +23,11 @@ void weft_append(struct weft_buffer *buffer, struct weft_bytes bytes)
     copy_to_padded(extend(buffer, bytes.size), bytes.data, bytes.size);
 }
 
+char *weft_extend(struct weft_buffer *buffer, size_t size)
+{
+    return extend(buffer, size);
+}
+
 void weft_buffer_free(struct weft_buffer *buffer)
 {
     free(buffer->data);

@@ -1,5 +1,6 @@
 /* The job API: records in and out. */
 #include <inttypes.h>
+#include <isa-l/crc.h>
 
 #include "base/scan.h"
 #include "job/context.h"
@@ -40,7 +41,9 @@ bool weft_map(struct weft_task *task, const struct weft_record *record)
     if (!map || err_is_set(&task->err))
         return false;
     task->mapped++;
+    task->record = record->path ? record : NULL;
     map(task, record);
+    task->record = NULL;
     if (UNLIKELY(err_is_set(&task->err)) && record->path)
         err_prefix(&task->err, "%s, byte %" PRIu64, record->path, record->offset);
     return !err_is_set(&task->err) && !err_is_set(&task->out->err) &&
@@ -99,6 +102,11 @@ bool job_next_group(struct weft_task *task, struct weft_bytes *key)
     task->group_ended = false;
     *key = bytes_of_slice(buf_slice(&task->group));
     return true;
+}
+
+uint32_t weft_crc32(struct weft_bytes bytes)
+{
+    return crc32_gzip_refl(0, (const unsigned char *)bytes.data, bytes.size);
 }
 
 uint64_t weft_match(const char *data, size_t size, const char *set)

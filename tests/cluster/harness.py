@@ -45,6 +45,7 @@ class Client:
         self.scratch.mkdir(parents=True)
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("WEFT_")}
         self.env.update(TMPDIR=str(self.scratch), XDG_STATE_HOME=str(home / "state-home"))
+        self.env.update(XDG_CACHE_HOME=str(home / "cache-home"))
 
     def start(self, *args, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": self.env, **options}

@@ -18,7 +18,7 @@ def test_the_sample_settings_are_what_init_writes(private, tmp_path):
     assert (tmp_path / "new/secret").stat().st_mode & 0o777 == 0o600
 
 
-def test_the_documented_job_runs_on_an_installed_weft(private, tmp_path):
+def test_the_documented_job_runs_on_an_installed_weft(cluster, tmp_path):
     # -o: install the program under test, even if the sources have changed since.
     install = [
         "install",
@@ -35,6 +35,7 @@ def test_the_documented_job_runs_on_an_installed_weft(private, tmp_path):
     for command in [
         "cc -std=c11 -Wall -Wextra -Werror -Ip/include -shared -fPIC -o longest.so longest.c",
         "p/bin/weft run longest.so in out",
+        "p/bin/weft run longest.c in again",
     ]:
-        subprocess.run(command.split(), check=True, cwd=tmp_path, env=private.env)
-    assert read_parts(tmp_path / "out") == [b"a\t8\nb\t4\n"]
+        subprocess.run(command.split(), check=True, cwd=tmp_path, env=cluster.env)
+    assert read_parts(tmp_path / "out") == read_parts(tmp_path / "again") == [b"a\t8\nb\t4\n"]

@@ -48,9 +48,9 @@ struct weft_range {
     uint32_t input;
 };
 
-/* An option of the job on the command line of `weft run`. */
+/* An option of the job on the command line of `weft run`. Letters may be bundled, as in -nk2. */
 struct weft_option {
-    const char *name;     /* like "--key" */
+    const char *name;     /* like "--key", or "-k, --key", which the job then knows as "--key" */
     const char *argument; /* as shown in help, like "N"; NULL for a flag */
     const char *help;
 };
@@ -71,6 +71,7 @@ struct weft_job {
     const char *summary;               /* one line */
     const char *example;               /* a command line, for --help */
     const struct weft_option *options; /* ended by a zeroed one */
+    const char *operand_option; /* unless this option is given, the first operand is its argument */
 
     /* Runs at submission and before every task, and may change `job`, which is a copy. It must
      * decide the same each time. To refuse the options, call weft_fail(). */
@@ -83,6 +84,9 @@ struct weft_job {
     weft_reduce_fn *reduce;
     /* Before a task's first record and after its last. All may emit. */
     weft_task_fn *map_setup, *map_cleanup, *reduce_setup, *reduce_cleanup;
+    /* A shortcut for a map that ignores most lines of text input. It is given several, with their
+     * endings, and returns an offset; the lines that end before it may be kept from `map`. */
+    size_t (*skip)(struct weft_task *task, struct weft_bytes lines);
     bool map_only; /* no sort and no reducers: what map emits is the output */
 
     /* Two ways to shrink map output; give at most one. Either may be applied any number of times,
@@ -217,6 +221,8 @@ struct weft_buffer {
 };
 
 void weft_append(struct weft_buffer *buffer, struct weft_bytes bytes);
+/* Adds `size` bytes, and returns them for the caller to fill. */
+char *weft_extend(struct weft_buffer *buffer, size_t size) __attribute__((returns_nonnull));
 void weft_buffer_free(struct weft_buffer *buffer);
 
 static inline struct weft_bytes weft_contents(const struct weft_buffer *buffer)
@@ -270,6 +276,9 @@ static inline struct weft_bytes weft_decimal(int64_t number, struct weft_digits 
         *--start = '-';
     return (struct weft_bytes){ start, (size_t)(end - start) };
 }
+
+/* The CRC-32 of gzip and zlib. */
+uint32_t weft_crc32(struct weft_bytes bytes);
 
 /* Cutting text. */
 

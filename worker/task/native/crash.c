@@ -15,18 +15,7 @@
 #define KEY_BYTES_SHOWN 200
 #define REPORT_SECONDS 5
 
-static _Thread_local const struct weft_record *volatile current_record;
-static _Thread_local const struct groups *volatile current_groups;
-
-void crash_report_record(const struct weft_record *record)
-{
-    current_record = record;
-}
-
-void crash_report_key(const struct groups *groups)
-{
-    current_groups = groups;
-}
+static _Thread_local const struct weft_task *volatile current_task;
 
 /* addr2line comes with the compiler, and knows static functions and line numbers. */
 static bool print_source_line(const char *library, uintptr_t offset)
@@ -60,13 +49,16 @@ static void print_backtrace(void)
     }
 }
 
-static void print_position(void)
+static void print_position(const struct weft_task *task)
 {
-    if (current_record) {
-        (void)dprintf(STDERR_FILENO, " at byte %" PRIu64 " of %s", current_record->offset,
-                      current_record->path);
-    } else if (current_groups && current_groups->keys) {
-        struct slice key = buf_slice(&current_groups->key);
+    if (task->record) {
+        (void)dprintf(STDERR_FILENO, " at byte %" PRIu64 " of %s", task->record->offset,
+                      task->record->path);
+    } else if (task->range) {
+        (void)dprintf(STDERR_FILENO, " reading %s from byte %" PRIu64, task->range->path,
+                      task->range->start);
+    } else if (task->groups && task->groups->keys) {
+        struct slice key = buf_slice(task->group_size ? &task->group : &task->groups->key);
         struct buf text = { 0 };
         text_append_printable(&text,
                               (struct slice){ key.data, min_u64(key.size, KEY_BYTES_SHOWN) });
@@ -78,17 +70,30 @@ __attribute__((flatten)) static void on_crash(int signal_number)
 {
     alarm(REPORT_SECONDS);
     (void)dprintf(STDERR_FILENO, "The job crashed (%s)", strsignal(signal_number));
-    print_position();
+    if (current_task)
+        print_position(current_task);
     (void)dprintf(STDERR_FILENO, "\n");
     print_backtrace();
     (void)raise(signal_number);
 }
 
+const struct weft_task *crash_report_task(const struct weft_task *task)
+{
+    /* The crash may be a stack overflow, in the main thread or in the one spill thread. */
+    static char stacks[2][256 * KIB];
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE) {
+        stack = (stack_t){ .ss_sp = stacks[gettid() != getpid()], .ss_size = sizeof *stacks };
+        (void)sigaltstack(&stack, NULL);
+    }
+    const struct weft_task *before = current_task;
+    current_task = task;
+    return before;
+}
+
 void crash_reports_start(void)
 {
     static const int fatal[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP };
-    static char stack[256 * KIB]; /* the crash may be a stack overflow */
-    (void)sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof stack }, NULL);
     struct sigaction action = { .sa_handler = on_crash, .sa_flags = SA_ONSTACK | SA_RESETHAND };
     for (size_t i = 0; i < COUNT_OF(fatal); i++)
         (void)sigaction(fatal[i], &action, NULL);

@@ -42,6 +42,5 @@ int native_close_outputs(struct native_program *native, int rc, struct err *err)
 /* crash.c: a fatal signal prints where the job was, in its input and in its code. */
 
 void crash_reports_start(void);
-/* Each borrows its argument until it is called with NULL. */
-void crash_report_record(const struct weft_record *record);
-void crash_report_key(const struct groups *groups);
+/* Borrows the task that this thread works on, until the next call. Returns the one before. */
+const struct weft_task *crash_report_task(const struct weft_task *task);

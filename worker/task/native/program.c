@@ -22,13 +22,13 @@ static void run_hook(weft_task_fn *hook, struct weft_task *task, const struct re
         hook(task);
 }
 
-static void map_batch(struct weft_task *task, const struct task_input *in, size_t count)
+static void map_records(struct weft_task *task, const Pb__InputFile *file,
+                        const struct input_record *read, const struct input_record *end)
 {
-    struct weft_record record = { .path = in->range->file->path,
-                                  .input = in->range->file->operand };
+    struct weft_record record = { .path = file->path, .input = file->operand };
     weft_map_fn *map = job_map_for(&task->job, record.input);
-    crash_report_record(&record);
-    for (const struct input_record *read = in->batch; read < in->batch + count; read++) {
+    task->record = &record;
+    for (; read < end; read++) {
         record.key = bytes_of_slice(read->key);
         record.value = bytes_of_slice(read->value);
         record.offset = read->offset;
@@ -38,7 +38,35 @@ static void map_batch(struct weft_task *task, const struct task_input *in, size_
             break;
         }
     }
-    crash_report_record(NULL);
+    task->record = NULL;
+}
+
+/* The lines of a batch lie one after another. Where few are skipped, the job is asked ever less
+ * often. */
+static void map_unskipped(struct weft_task *task, const Pb__InputFile *file,
+                          const struct input_record *read, const struct input_record *end)
+{
+    const char *text_end = end[-1].value.data + end[-1].value.size;
+    for (size_t run = 1; read < end && !err_is_set(&task->err);) {
+        const struct input_record *first = read;
+        struct weft_bytes lines = { read->value.data, (size_t)(text_end - read->value.data) };
+        size_t offset = task->job.skip(task, lines);
+        if (offset > lines.size)
+            return;
+        while (read->value.data + read->value.size < lines.data + offset)
+            read++;
+        run = min_u64(read - first < 2 ? 2 * run : 1, (size_t)(end - read));
+        map_records(task, file, read, read + run);
+        read += run;
+    }
+}
+
+static void read_input(struct weft_task *task, struct task_input *in, const struct record_sink *out)
+{
+    bool skips = task->job.skip && in->format == &input_format_text &&
+                 !settings_has(task->settings, SETTING_RECORD_DELIMITER);
+    for (size_t count; goes_on(task, out) && (count = task_input_read(in));)
+        (skips ? map_unskipped : map_records)(task, in->range->file, in->batch, in->batch + count);
 }
 
 static void read_own_format(struct weft_task *task, struct task_input *in,
@@ -50,7 +78,9 @@ static void read_own_format(struct weft_task *task, struct task_input *in,
         const char *path = range->file->path;
         uint64_t end = codec_by_suffix(path) ? UINT64_MAX : range->start + range->length;
         task->map_until = in->range_limit ? task->mapped + SAMPLED_RECORDS_OF_A_RANGE : 0;
-        task->job.read(task, &(struct weft_range){ path, range->start, end, range->file->operand });
+        task->range = &(struct weft_range){ path, range->start, end, range->file->operand };
+        task->job.read(task, task->range);
+        task->range = NULL;
         in->bytes_read += range->length;
         task_show_progress(in->task, (double)in->bytes_read / (double)(in->total_bytes + 1));
     }
@@ -67,8 +97,7 @@ static int native_map(struct program *program, struct task_input *in, struct rec
     if (task->job.read)
         read_own_format(task, in, out);
     else
-        for (size_t count; goes_on(task, out) && (count = task_input_read(in));)
-            map_batch(task, in, count);
+        read_input(task, in, out);
     if (!err_is_set(&in->err))
         run_hook(task->job.map_cleanup, task, out);
     return native_close_outputs(native, err_forward(err, &task->err), err);
@@ -84,11 +113,9 @@ static void for_each_key(weft_reduce_fn *reduce, struct weft_task *task, struct 
                          const struct record_sink *out)
 {
     task->groups = in;
-    crash_report_key(in);
     uint64_t groups = 0;
     for (struct weft_bytes key; goes_on(task, out) && job_next_group(task, &key); groups++)
         reduce(task, key);
-    crash_report_key(NULL);
     task->groups = NULL;
     in->keys = groups; /* what the counter of input groups means */
 }
@@ -112,7 +139,9 @@ static int native_combine(struct combiner *combiner, struct groups *in, struct r
 {
     struct native_program *native = CONTAINER_OF(combiner, struct native_program, combiner);
     native->combining.out = out;
+    const struct weft_task *outer = crash_report_task(&native->combining);
     for_each_key(native->main.job.combine, &native->combining, in, out);
+    (void)crash_report_task(outer);
     return err_forward(err, &native->combining.err);
 }
 
@@ -139,6 +168,7 @@ static void native_close(struct program *program)
         counters_add(&native->task->counters, &native->main.counters);
         counters_add(&native->task->counters, &native->combining.counters);
     }
+    (void)crash_report_task(NULL);
     job_context_free(&native->main);
     job_context_free(&native->combining);
     free(native);
@@ -171,6 +201,7 @@ struct program *native_program_open(struct task *task, struct err *err)
         .count = is_reducer ? task->assignment->reduces : task->assignment->maps,
     };
     native->main.host = &host;
+    (void)crash_report_task(&native->main);
     if (job_configure(&native->main, declared, err) < 0) {
         native_close(&native->program);
         return NULL;
