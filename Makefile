@@ -13,7 +13,7 @@ CFLAGS ?= -O2 -g
 MAKEFLAGS += -j$(shell nproc) --no-builtin-rules
 
 PACKAGES := libprotobuf-c libevent_core libevent_extra libevent_openssl libevent_pthreads \
-            openssl sqlite3 jansson libisal liblz4 libzstd
+            openssl sqlite3 jansson libisal liblz4 libzstd libpcre2-8
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
                    -fno-omit-frame-pointer -DWEFT_SANITIZED)
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla

@@ -1,6 +1,8 @@
 """The jobs of tests/jobs, and what the tests need to judge a job's result."""
 
 import collections
+import os
+import subprocess
 from pathlib import Path
 
 from harness import BUILD, define, wait_until
@@ -13,6 +15,13 @@ def counters_of(status):
     """A job's counters by name, without their groups. One that is absent is 0."""
     groups = status["counters"].values()
     return collections.Counter({name: n for group in groups for name, n in group.items()})
+
+
+def gnu(*command):
+    """The output of one of the system's tools, in the C locale."""
+    done = subprocess.run(command, capture_output=True, env={**os.environ, "LC_ALL": "C"})
+    assert done.returncode in (0, 1) and not done.stderr, done.stderr  # 1 is grep's "none"
+    return done.stdout
 
 
 def hadoop_partition(key, count):
