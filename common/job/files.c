@@ -157,7 +157,7 @@ size_t weft_read(struct weft_file *file, void *into, size_t size)
 {
     struct weft_task *task = file->task;
     size_t done = 0;
-    for (ssize_t got = 1; got > 0 && done < size && !err_is_set(&task->err);) {
+    for (ssize_t got = 1; file->source && got > 0 && done < size && !err_is_set(&task->err);) {
         struct err err;
         got = file->source->read(file->source, (char *)into + done, size - done, &err);
         if (got < 0)

@@ -188,13 +188,15 @@ def test_bad_input_for_an_own_reader(cluster, tmp_path, name, data, message):
 
 def test_several_inputs_and_a_side_input(cluster, tmp_path):
     (tmp_path / "side").mkdir()
-    files = {"left": "k\nl\n", "right": "k\nr\n", "side/1": "s\nstop\nunread\n", "side/2": "t\n"}
+    files = {"left": "k\nl\n", "right": "k\nr\n", "side/1": "s\nstop\nunread\n"}
     for name, text in files.items():
         (tmp_path / name).write_text(text)
+    size = (tmp_path / "side/2.gz").write_bytes(gzip.compress(b"t\nu"))
     job = ["run", JOBS / "several_inputs.c", "left", "side", "right"]
     cluster.run(*job, "out", cwd=tmp_path)
     assert read_parts(tmp_path / "out") == [
-        b"/1\t14\n/2\t2\ninputs\t3\nk\tleft\nk\tright\nl\tleft\nr\tright\ns\t1\nstop\t1\nt\t1\n"
+        b"/1\t14\n/2.gz\t%d\ninputs\t3\nk\tleft\nk\tright\nl\tleft\nr\tright\n"
+        b"s\t1\nstop\t1\nt\t1\ntail\tu\nu\t1\n" % size
     ]
     assert "has no map for that many inputs" in cluster.fail(*job, "left", "again", cwd=tmp_path)
     (tmp_path / "side/1").write_text("s\nbad\n")

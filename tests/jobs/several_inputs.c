@@ -33,6 +33,11 @@ static void read_side_input(struct weft_task *task)
     for (size_t i = 0; (path = weft_input_file(task, 1, i, &size)); i++, last = path)
         weft_emit(task, weft_text(strrchr(path, '/')), weft_decimal((int64_t)size, &digits));
     weft_read_file(task, last, take_until_stop);
+    char tail[10];
+    struct weft_file *file = weft_open(task, last, 2);
+    weft_emit(task, weft_text("tail"),
+              (struct weft_bytes){ tail, weft_read(file, tail, sizeof tail) });
+    weft_close(file);
 }
 
 WEFT_JOB(.input_maps = { [0] = map_left, [2] = map_right }, .side_inputs = 1 << 1,

@@ -12,6 +12,7 @@
 #include "worker/task/native/native.h"
 
 #define MOST_FRAMES 10
+#define MOST_OWN_FRAMES 5
 #define KEY_BYTES_SHOWN 200
 #define REPORT_SECONDS 5
 
@@ -31,18 +32,18 @@ static bool print_source_line(const char *library, uintptr_t offset)
     return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
-static void print_backtrace(void)
+/* Leaves out the handler's own frames, which end with its return address. */
+static void print_backtrace(const void *handler_return)
 {
-    enum {
-        OWN_FRAMES = 2
-    }; /* the handler, and the kernel's return address */
-    void *frames[OWN_FRAMES + MOST_FRAMES];
-    int count = backtrace(frames, COUNT_OF(frames));
-    for (int i = OWN_FRAMES; i < count; i++) {
+    void *frames[MOST_OWN_FRAMES + MOST_FRAMES];
+    int count = backtrace(frames, COUNT_OF(frames)), first = 0;
+    for (int i = 0; i < count && i < MOST_OWN_FRAMES; i++)
+        first = frames[i] == handler_return ? i + 1 : first;
+    for (int i = first; i < count && i < first + MOST_FRAMES; i++) {
         Dl_info found;
         /* All but the first are return addresses, just past their calls. */
-        uintptr_t address = (uintptr_t)frames[i] - (i > OWN_FRAMES);
-        (void)dprintf(STDERR_FILENO, "  #%d ", i - OWN_FRAMES);
+        uintptr_t address = (uintptr_t)frames[i] - (i > first);
+        (void)dprintf(STDERR_FILENO, "  #%d ", i - first);
         if (!dladdr(frames[i], &found) || !text_starts_with(found.dli_fname, "./") ||
             !print_source_line(found.dli_fname, address - (uintptr_t)found.dli_fbase))
             backtrace_symbols_fd(&frames[i], 1, STDERR_FILENO);
@@ -66,14 +67,14 @@ static void print_position(const struct weft_task *task)
     }
 }
 
-__attribute__((flatten)) static void on_crash(int signal_number)
+static void on_crash(int signal_number)
 {
     alarm(REPORT_SECONDS);
     (void)dprintf(STDERR_FILENO, "The job crashed (%s)", strsignal(signal_number));
     if (current_task)
         print_position(current_task);
     (void)dprintf(STDERR_FILENO, "\n");
-    print_backtrace();
+    print_backtrace(__builtin_return_address(0));
     (void)raise(signal_number);
 }
 
