@@ -20,5 +20,5 @@ struct properties {
 /* Replaces any earlier value, and returns the property, valid until the next call. */
 struct property *properties_put(struct properties *properties, const char *name, const char *value);
 const struct property *properties_find(const struct properties *properties, const char *name);
-/* Replaces ${name}, ${env.NAME} and ${env.NAME:-default}. What has no value stays as it is. */
+/* As streaming/expand.h describes. What has no value here may get one in a task. */
 char *properties_expand(const struct properties *properties, const char *text, struct err *err);

@@ -255,6 +255,23 @@ def test_the_environment_has_the_job_s_variables_and_no_secret(cluster, tmp_path
     assert "WEFT_" not in output and (cluster.home / "secret").read_text().strip() not in output
 
 
+def test_a_setting_may_refer_to_what_only_a_task_knows(stream):
+    settings = {
+        "a": "${mapreduce.task.ismap}/${mapreduce.job.reduces}",
+        "b": "${HOME}/${a}",
+        "mapred.map.tasks": 9,
+    }
+    mapper = "printenv a b c mapreduce_task_timeout mapreduce_job_maps"
+    output = stream.run(
+        data="",
+        mapper=mapper,
+        reducer="NONE",
+        settings=settings,
+        cmdenv="c=${mapred.task.partition}",
+    )
+    assert output.split() == [b"true/0", b"${HOME}/${a}", b"0", b"600000", b"1"]
+
+
 def test_each_attempt_has_a_clean_directory_that_is_removed(cluster, tmp_path):
     stream = Stream(cluster, tmp_path / "job")
     with zipfile.ZipFile(stream.dir / "kit.zip", "w") as archive:

@@ -157,6 +157,12 @@ def test_a_mistyped_setting_draws_a_remark(stream):
     assert "did you mean stream.num.map.output.key.fields?" in stream.said
 
 
+def test_an_escape_in_a_separator_draws_a_remark(stream):
+    settings = {"stream.map.output.field.separator": "\\t"}
+    assert stream.run(data="a\\tb\n", mapper="cat", settings=settings) == b"a\tb\n"
+    assert "is taken as typed, backslash and all" in stream.said
+
+
 def test_a_subdirectory_is_named_with_the_setting_that_helps(stream):
     stream.write("in/2024/a", "a\n")
     assert "in/2024" in stream.fail() and "input.dir.recursive=true" in stream.said

@@ -7,6 +7,7 @@
 
 #include "base/task_memory.h"
 #include "base/text.h"
+#include "streaming/expand.h"
 #include "streaming/job.h"
 
 #define MOST_VARIABLE_BYTES (128 * KIB) /* Linux starts no program with a longer one */
@@ -46,23 +47,48 @@ static void put(struct environment *environment, const char *name, const char *v
         vec_push(&environment->variables, NULL);
 }
 
-static void put_setting(struct environment *environment, const char *name, const char *value)
+static const char *variable_name(const char *setting, struct arena *arena)
 {
-    char *safe = arena_strdup(environment->arena, name), *to = safe;
-    for (const char *at = name; *at; at++)
+    char *safe = arena_strdup(arena, setting), *to = safe;
+    for (const char *at = setting; *at; at++)
         if ((*at & 0xC0) != 0x80) /* one _ for a character of several bytes */
             *to++ = isalnum((unsigned char)*at) ? *at : '_';
     *to = '\0';
-    put(environment, safe, value);
+    return safe;
+}
+
+static const char *value_in_task(const void *context, const char *name)
+{
+    const struct environment *environment = context;
+    if (!strchr(name, '.')) /* no setting of Hadoop's, though it may be a variable of the worker */
+        return NULL;
+    return environment_find(environment->variables.items, variable_name(name, environment->arena));
+}
+
+/* The client has replaced every ${name} but those that only a task knows. */
+static const char *finish_value(const struct environment *environment, const char *value)
+{
+    const char *expanded =
+        expand_text(&(struct expander){ value_in_task, environment, environment->arena }, value);
+    return expanded ? expanded : value;
+}
+
+static void put_defaults(struct environment *environment, const struct settings *settings)
+{
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
+        if (text_starts_with(setting_name(id), "mapreduce.") && settings_text(settings, id))
+            put(environment, variable_name(setting_name(id), environment->arena),
+                settings_text(settings, id));
 }
 
 static void put_settings(struct environment *environment, const struct settings *settings)
 {
+    struct arena *arena = environment->arena;
     int limit = (int)settings_integer(settings, SETTING_ENVIRONMENT_LIMIT);
     VEC_EACH (given, &settings->given)
         if (!text_starts_with(given->name, STREAMING_VARIABLE_PREFIX))
-            put_setting(environment, given->name,
-                        arena_printf(environment->arena, "%.*s", limit, given->value));
+            put(environment, variable_name(given->name, arena),
+                arena_printf(arena, "%.*s", limit, finish_value(environment, given->value)));
 }
 
 /* `old_name` is that of Hadoop 1, or NULL. */
@@ -164,7 +190,8 @@ static void put_job_variables(struct environment *environment, const struct task
             put_expanded(environment, given->name + strlen(prefix), given->value);
     VEC_EACH (given, &settings->given)
         if (text_starts_with(given->name, STREAMING_VARIABLE_PREFIX))
-            put(environment, given->name + strlen(STREAMING_VARIABLE_PREFIX), given->value);
+            put(environment, given->name + strlen(STREAMING_VARIABLE_PREFIX),
+                finish_value(environment, given->value));
 }
 
 char **environment_make(const struct task *task, const struct workspace *workspace)
@@ -174,9 +201,11 @@ char **environment_make(const struct task *task, const struct workspace *workspa
         if (!text_starts_with(*inherited, "WEFT_")) /* these lead to the cluster's credentials */
             vec_push(&environment.variables, *inherited);
     vec_push(&environment.variables, NULL);
-    put_settings(&environment, task->settings);
+    put_defaults(&environment, task->settings);
     put_task_facts(&environment, task);
     put_paths(&environment, task, workspace);
+    put_settings(&environment, task->settings);
+    put_task_facts(&environment, task); /* again, as they beat a hint such as the number of maps */
     put_job_variables(&environment, task);
 
     size_t size = environment.variables.count * sizeof(char *);
