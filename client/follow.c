@@ -90,11 +90,12 @@ static const Pb__JobStatus *watch(struct session *session, const char *job, bool
     }
 }
 
-/* No AppMaster may have run, or none that could see the staging place. */
+/* No AppMaster may have run, or the last may not have seen the staging place. */
 static const Pb__JobStatus *tidy_up(const Pb__JobStatus *status)
 {
     struct err ignored;
-    if (status && status->record->state != PB__JOB_STATE__SUCCEEDED) {
+    if (status &&
+        (status->record->state != PB__JOB_STATE__SUCCEEDED || status->record->epoch > 1)) {
         const char *staging = status->record->submission->staging;
         (void)storage_of(staging)->discard(staging, &ignored);
     }

@@ -32,6 +32,7 @@ void app_master_launch(struct cluster *cluster, struct cluster_job *job, struct 
     record->epoch++;
     job->app_master = container_grant(cluster, job, node, true);
     job->heard_at = cluster->clock.now;
+    job->has_wanted = false;
     pb__app_master_place__init(&job->place);
     job->place.node = node->info->id;
     job->place.container = job->app_master->id;
@@ -86,7 +87,7 @@ void app_master_lost(struct cluster *cluster, struct cluster_job *job, const Pb_
     if (node && exit) {
         record->has_app_master_crashes = true;
         record->app_master_crashes++;
-        vec_push(&job->crashed_on, node->id);
+        vec_push(&job->crashes, (struct crash){ node->id, !job->has_wanted });
     }
 
     Pb__JobState state = record->state;
@@ -146,6 +147,7 @@ int cluster_allocate(struct cluster *cluster, struct cluster_job *job, const Pb_
         return 0;
 
     job->wanted = request->wanted;
+    job->has_wanted |= job->wanted > 0;
     job->memory_mb = request->memory_mb;
     id_list_assign(&job->avoided, request->avoided_nodes, request->n_avoided_nodes);
     for (size_t i = 0; i < request->n_released; i++)
@@ -187,7 +189,8 @@ Pb__Allocation *cluster_allocation(const struct cluster *cluster, const struct c
     allocation->lost_nodes = cluster->lost_in_recovery.items;
     allocation->n_lost_nodes = cluster->lost_in_recovery.count;
     allocation->has_successor =
-        job->record->app_master_crashes + 1 < min_u64(MOST_RUNNING_CRASHES, cluster->nodes.count);
+        job->record->app_master_crashes + 1 < MOST_RUNNING_CRASHES &&
+        has_other_worker(cluster, job, job->app_master ? job->app_master->node : NULL);
     return allocation;
 }
 

@@ -42,19 +42,25 @@ struct reported_exit {
     uint64_t version; /* of the allocation that first listed it */
 };
 
+struct crash {
+    uint64_t node;
+    bool before_any_task; /* which points at the worker */
+};
+
 struct cluster_job {
     struct id_text id;
     Pb__JobRecord *record;
     struct arena record_arena, report_arena;
     uint64_t status_version;
     container_list containers;
-    bool recovering;          /* workers may yet report containers that an earlier master granted */
-    id_list crashed_on;       /* the workers of AppMasters that crashed */
-    Pb__AppMasterPlace place; /* for the record to point at */
+    bool recovering; /* workers may yet report containers that an earlier master granted */
+    VEC(struct crash) crashes; /* of its AppMasters, under this master */
+    Pb__AppMasterPlace place;  /* for the record to point at */
 
     /* The current AppMaster, if there is one, and what it has asked for. */
     struct container *app_master; /* NULL also until its worker reports it to a new master */
     uint64_t heard_at;
+    bool has_wanted; /* any container */
     id_list avoided;
     char *address;
     uint64_t sequence, allocation_version;

@@ -46,5 +46,8 @@ void end_recovery_when_due(struct cluster *cluster);
 
 /* scheduler.c */
 void schedule(struct cluster *cluster);
+/* Whether the job's AppMaster might do better on another. */
+bool has_other_worker(const struct cluster *cluster, const struct cluster_job *job,
+                      const struct node *than);
 /* Fails if there are workers and none has that much memory. */
 int check_task_fits(const struct cluster *cluster, uint32_t memory_mb, struct err *err);

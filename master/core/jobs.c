@@ -43,7 +43,7 @@ void cluster_job_free(struct cluster_job *job)
     arena_free(&job->exit_arena);
     vec_free(&job->containers);
     vec_free(&job->exits);
-    vec_free(&job->crashed_on);
+    vec_free(&job->crashes);
     vec_free(&job->avoided);
     free(job->address);
     free(job);

@@ -5,6 +5,7 @@
 #include "master/core/internal.h"
 
 #define APP_MASTERS_PER_SLOT 2
+#define UNFIT 4 /* the distrust of a worker on which a job's AppMaster could not even begin */
 
 int check_task_fits(const struct cluster *cluster, uint32_t memory_mb, struct err *err)
 {
@@ -19,12 +20,29 @@ int check_task_fits(const struct cluster *cluster, uint32_t memory_mb, struct er
                    memory_mb, largest);
 }
 
+static uint32_t distrust(const struct cluster_job *job, const struct node *node)
+{
+    uint32_t sum = 0;
+    VEC_EACH (crash, &job->crashes)
+        if (crash->node == node->info->id)
+            sum += crash->before_any_task ? UNFIT : 1;
+    return sum;
+}
+
+bool has_other_worker(const struct cluster *cluster, const struct cluster_job *job,
+                      const struct node *than)
+{
+    VEC_EACH (node, &cluster->nodes)
+        if (*node != than && distrust(job, *node) < UNFIT)
+            return true;
+    return false;
+}
+
 static bool suits_app_master_better(const struct cluster_job *job, const struct node *node,
                                     const struct node *than)
 {
-    bool crashed = id_list_has(&job->crashed_on, node->info->id);
-    if (crashed != id_list_has(&job->crashed_on, than->info->id))
-        return !crashed;
+    if (distrust(job, node) != distrust(job, than))
+        return distrust(job, node) < distrust(job, than);
     return node->app_masters < than->app_masters;
 }
 
@@ -37,7 +55,9 @@ static struct node *place_app_master(const struct cluster *cluster, const struct
             (!best || suits_app_master_better(job, node, best)))
             best = node;
     }
-    return best;
+    bool worth_waiting =
+        best && distrust(job, best) >= UNFIT && has_other_worker(cluster, job, best);
+    return worth_waiting ? NULL : best;
 }
 
 /* The least busy worker, which spreads a job's disk and network load. */

@@ -1,10 +1,11 @@
 """Timeouts, tasks that are left out, backups, and restarts of an AppMaster or the master."""
 
+import gzip
 import time
 
 import pytest
 from fragile import FragileCluster, Victim
-from harness import read_parts
+from harness import define, read_parts, wait_until
 from jobs import counters_of
 from scripted import Job, in_reducer, plain_maps, records
 
@@ -120,3 +121,37 @@ def test_a_frozen_task_and_a_frozen_app_master_are_replaced_within_ten_seconds(t
         assert time.monotonic() - started < 11  # with a second to start the replacements
         assert (first.succeeds()["app_masters"], second.succeeds()["app_masters"]) == (2, 1)
         cluster.await_tidy()
+
+
+def test_a_sort_leaves_out_a_damaged_file_that_its_sample_met_too(private, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.gz").write_bytes(gzip.compress(b"b\na\n"))
+    (tmp_path / "in/b.gz").write_bytes(gzip.compress(b"c\n")[:-3])
+    settings = {"mapreduce.map.failures.maxpercent": 50, "mapreduce.job.reduces": 2}
+    settings["mapreduce.input.fileinputformat.split.maxsize"] = 1
+    status = private.json("run", "sort", *define(settings), tmp_path / "in", tmp_path / "out")
+    assert b"".join(read_parts(tmp_path / "out")) == b"a\nb\n"
+    assert ["b.gz" in entry["cause"] for entry in status["left_out"]] == [True]
+
+
+def test_a_master_that_was_paused_loses_no_worker(tmp_path):
+    with FragileCluster(tmp_path, workers=2) as cluster:
+        barrier = cluster.barrier()
+        job = cluster.job([[f"!{barrier.command}"]] * 2)
+        barrier.reached(2)
+        master = Victim(cluster.master.pid)
+        master.freeze()
+        time.sleep(10)  # the workers give up their calls, and hang up
+        master.thaw()
+        time.sleep(0.5)
+        barrier.open()
+        assert job.succeeds()["app_masters"] == 1 and len(barrier.arrivals()) == 2
+        assert "is lost" not in (tmp_path / "master.log").read_text()
+
+
+def test_a_frozen_worker_that_is_then_killed_is_noticed_at_once(tmp_path):
+    with FragileCluster(tmp_path, workers=1) as cluster:
+        cluster.hosts[0].worker.freeze()
+        time.sleep(1.2)  # its long poll is answered, and it sends no other
+        cluster.hosts[0].kill()
+        wait_until(lambda: not cluster.json("node", "list"), "the worker to be lost", seconds=2)

@@ -23,14 +23,32 @@ static bool is_granted(const Pb__Allocation *allocation, uint64_t container)
     return false;
 }
 
+/* Whether it is rather this worker that the others cannot reach. */
+static bool seems_cut_off(const struct job *job)
+{
+    size_t failed = 0;
+    VEC_EACH (host, &job->hosts) {
+        if (host->lost || host->node->id == job->own_node)
+            continue;
+        if (host->has_called)
+            return false;
+        failed += host->has_failed_to_start;
+    }
+    return failed >= 2;
+}
+
 static void on_failed_start(struct job *job, uint32_t host, const Pb__ContainerExit *exit)
 {
     struct slice log = slice_of_field(exit->log_tail);
+    host_at(job, host)->has_failed_to_start = true;
     host_avoid(job, host);
     /* Every worker has its chance. */
-    if (++job->failed_starts >= MOST_FAILED_STARTS + job->cluster_slots)
+    bool hopeless = ++job->failed_starts >= MOST_FAILED_STARTS + job->cluster_slots;
+    if (job->stage == JOB_RUNNING && (hopeless || (job->has_successor && seems_cut_off(job)))) {
         job_fail(job, "containers keep failing to start, last on %s: %s\n%.*s",
                  host_at(job, host)->node->name, exit->cause, (int)log.size, log.data);
+        job_hand_over(job);
+    }
 }
 
 static void on_container_gone(struct job *job, struct slot *slot, const Pb__Allocation *allocation)

@@ -55,6 +55,8 @@ static inline void job_ask(struct job *job, enum job_action_kind kind, uint64_t 
 /* job.c */
 struct slot *find_slot(const struct job *job, uint64_t container); /* or NULL */
 void job_fail(struct job *job, const char *format, ...) PRINTF_LIKE(2);
+/* Turns a failure into a hand-over, if another worker can take the AppMaster. */
+void job_hand_over(struct job *job);
 
 /* allocation.c */
 void apply_allocation(struct job *job, const Pb__Allocation *allocation);

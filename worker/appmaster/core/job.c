@@ -53,6 +53,12 @@ void job_fail(struct job *job, const char *format, ...)
     job->stage = JOB_FAILED;
 }
 
+void job_hand_over(struct job *job)
+{
+    if (job->stage == JOB_FAILED && job->has_successor)
+        job->stage = JOB_HANDED_OVER;
+}
+
 void job_start(struct job *job, const struct job_config *config, struct slice journal, uint64_t now)
 {
     awake_clock_advance(&job->clock, now);
@@ -76,8 +82,8 @@ void job_cannot_start(struct job *job, const struct err *why, uint64_t now)
 {
     awake_clock_advance(&job->clock, now);
     job_fail(job, "%s", why->text);
-    if (job->stage == JOB_FAILED && is_workers_fault(why->kind) && job->has_successor)
-        job->stage = JOB_HANDED_OVER;
+    if (is_workers_fault(why->kind))
+        job_hand_over(job);
     place_tasks(job);
 }
 
@@ -118,6 +124,7 @@ void job_container_ready(struct job *job, const Pb__NextTask *request, bool was_
         slot->heard_at = job->clock.now;
     if (slot->state == SLOT_STARTING) {
         slot->state = SLOT_IDLE;
+        host_at(job, slot->host)->has_called = true;
         job->failed_starts = 0;
     } else if (request->result && is_running(slot, request->result->attempt)) {
         take_result(job, slot, request->result);

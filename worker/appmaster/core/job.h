@@ -69,6 +69,7 @@ struct host {
     bool lost;
     bool unconfirmed; /* it has yet to report to a master that restarted */
     bool small;
+    bool has_called, has_failed_to_start; /* a container there */
     uint32_t strikes, times_avoided, rejections;
     uint32_t unreachable_from;
     uint64_t avoided_since, avoided_until; /* the latter is 0 unless it is avoided */

@@ -197,7 +197,8 @@ static void wind_down(struct job *job)
     VEC_EACH (slot, &job->slots)
         slot_release(job, slot);
     state_demand(job, 0, job->wanted_memory_mb, (id_list){ 0 });
-    if (!job->ending && (job->stage == JOB_TASKS_DONE || !job->slots.count)) {
+    if (!job->ending &&
+        (job->stage == JOB_TASKS_DONE || job->stage == JOB_HANDED_OVER || !job->slots.count)) {
         job->ending = true;
         job_ask(job, JOB_END, 0);
     }

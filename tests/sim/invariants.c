@@ -1,0 +1,232 @@
+#include "tests/sim/invariants.h"
+
+#include "base/job_status.h"
+#include "tests/sim/worker.h"
+
+#define APP_MASTER_TRIES 4
+
+static void check_node(const struct node *node)
+{
+    uint32_t slots = 0, wanted = 0, app_masters = 0;
+    uint64_t memory_mb = 0;
+    VEC_EACH (each, &node->containers) {
+        const struct container *container = *each;
+        slots += !container->is_app_master;
+        app_masters += container->is_app_master;
+        memory_mb += container->memory_mb;
+        wanted += !container->is_app_master && !container->released;
+        require(container->released || (container->epoch == container->job->record->epoch &&
+                                        container->job->record->app_master),
+                "a container outlives its AppMaster's epoch");
+    }
+    require(slots == node->used_slots && app_masters == node->app_masters &&
+                memory_mb == node->used_memory_mb,
+            "the master has lost count of what %s runs", node->info->name);
+    require(wanted <= node->info->slots, "%s has more containers than slots", node->info->name);
+}
+
+void check_cluster(const struct cluster *cluster)
+{
+    VEC_EACH (node, &cluster->nodes)
+        check_node(*node);
+    size_t stored = 0;
+    for (size_t i = 0; i < world.job_count; i++)
+        stored += world.jobs[i].stored != NULL;
+    require(cluster->jobs.count == stored, "the master has %zu jobs for %zu submissions",
+            cluster->jobs.count, stored);
+}
+
+static void check_attempts(const struct job *job, Pb__TaskKind kind)
+{
+    const struct phase *phase = &job->phases[kind];
+    uint32_t attempts[MOST_MAPS] = { 0 }, hosts[MOST_MAPS] = { 0 }, in_state[3] = { 0 };
+    VEC_EACH (slot, &job->slots) {
+        uint32_t index = slot->attempt.id.task;
+        if (slot->state != SLOT_BUSY || slot->attempt.id.kind != kind)
+            continue;
+        require(++attempts[index] <= 2 && hosts[index] != slot->host,
+                "task %u has two backups, or one on its own worker", index);
+        hosts[index] = slot->host;
+    }
+    for (uint32_t i = 0; i < phase->config.tasks; i++) {
+        const struct task *task = &phase->tasks[i];
+        require(task->running == attempts[i] && (task->state == TASK_RUNNING) == (attempts[i] > 0),
+                "task %u does not match its attempts", i);
+        in_state[task->state]++;
+    }
+    require(in_state[TASK_RUNNING] == phase->running && in_state[TASK_DONE] == phase->done &&
+                in_state[TASK_PENDING] ==
+                    phase->retries.count + phase->config.tasks - phase->next_fresh,
+            "the AppMaster has lost count of its tasks");
+}
+
+void check_job_core(const struct job *job)
+{
+    if (job->stage != JOB_RUNNING)
+        return;
+    for (Pb__TaskKind kind = 0; kind < TASK_KINDS; kind++)
+        check_attempts(job, kind);
+    uint32_t avoided = 0;
+    VEC_EACH (host, &job->hosts)
+        avoided += !host->lost && !host->unconfirmed && !host->small &&
+                   id_list_has(&job->avoided_nodes, host->node->id);
+    require(!job->fit_nodes || avoided < job->fit_nodes, "the job avoids the whole cluster");
+}
+
+void check_app_master_start(struct sim_job *job, uint32_t epoch)
+{
+    require(epoch < MOST_EPOCHS, "%s is given AppMasters without end", job->client->name);
+    require(epoch <= job->stored->epoch, "epoch %u starts before it is stored", epoch);
+    require(!(job->started_epochs >> epoch & 1), "epoch %u starts twice", epoch);
+    job->started_epochs |= (uint64_t)1 << epoch;
+}
+
+static bool has_no_output(Pb__JobState state)
+{
+    return state == PB__JOB_STATE__KILLING || state == PB__JOB_STATE__KILLED ||
+           state == PB__JOB_STATE__FAILING || state == PB__JOB_STATE__FAILED;
+}
+
+/* The master gives up on a commit, and says so, only after a run of crashed AppMasters. */
+static bool is_in_doubt(const Pb__JobRecord *record)
+{
+    return record->commit && record->app_master_crashes >= 10;
+}
+
+void check_record(const struct sim_job *job, const Pb__JobRecord *record)
+{
+    const Pb__JobRecord *before = job->stored;
+    const char *name = job->client->name, *state = job_state_name(record->state);
+    require(record->state != PB__JOB_STATE__SUCCEEDED || job->published,
+            "%s has SUCCEEDED with no output", name);
+    require(!has_no_output(record->state) || !job->published || is_in_doubt(record),
+            "%s is %s, but its output is published", name, state);
+    if (!before)
+        return;
+    require(!job_state_is_final(before->state) || before->state == record->state,
+            "%s had ended, and is now %s", name, state);
+    require(!before->commit || (record->commit && record->commit->epoch == before->commit->epoch),
+            "the commit record of %s has changed", name);
+    require(before->commit || !record->commit || record->commit->epoch == record->epoch,
+            "%s commits the gathering of an AppMaster that was replaced", name);
+}
+
+static void require_few_left_out(const struct sim_job *job, size_t kept, uint32_t tasks)
+{
+    require((tasks - kept) * 100 <= (size_t)job->script.max_failed_percent * tasks,
+            "the output of %s has only %zu of %u tasks", job->client->name, kept, tasks);
+}
+
+static void check_parts(const struct sim_job *job, const struct gathering *output)
+{
+    const struct part *first = &output->parts[0];
+    for (const struct part *part = first + 1; part < first + output->count; part++) {
+        require(part->number > part[-1].number, "part %u is published twice", part->number);
+        require(part->maps == first->maps && part->boundaries == first->boundaries,
+                "%s and %s come from different plans or samples", first->attempt.text,
+                part->attempt.text);
+        require(!job->script.reduces ||
+                    memcmp(part->versions, first->versions, sizeof first->versions) == 0,
+                "%s and %s read different versions of a map", first->attempt.text,
+                part->attempt.text);
+    }
+    uint32_t maps = output->count ? first->maps : job->script.maps;
+    require_few_left_out(job, output->count, job->script.reduces ? job->script.reduces : maps);
+    size_t maps_read = 0;
+    for (size_t i = 0; i < MOST_MAPS; i++)
+        maps_read += first->versions[i] != 0;
+    if (job->script.reduces && output->count)
+        require_few_left_out(job, maps_read, maps);
+}
+
+void check_publishing(const struct sim_job *job, uint32_t epoch)
+{
+    const Pb__JobRecord *record = job->stored;
+    require(!job->published, "%s is published twice", job->client->name);
+    require(!has_no_output(record->state) || is_in_doubt(record), "%s is %s, and is then published",
+            job->client->name, job_state_name(record->state));
+    require(record->commit && record->commit->epoch == epoch,
+            "%s publishes a gathering that the master has not stored", job->client->name);
+    check_parts(job, job->gatherings[epoch]);
+}
+
+void check_discarding(const struct sim_job *job)
+{
+    const Pb__JobRecord *record = job->stored;
+    require(has_no_output(record->state) || (record->commit && record->commit->published),
+            "the staging place of %s is removed while it is %s", job->client->name,
+            job_state_name(record->state));
+}
+
+static const char *find_leftover_on(const struct sim_worker *worker)
+{
+    if (worker->containers.count)
+        return "a container on a worker";
+    for (size_t i = 0; i < world.job_count; i++)
+        if (worker->jobs[i].held)
+            return "a job's scratch files";
+    return NULL;
+}
+
+const char *find_leftover(void)
+{
+    for (const struct sim_job *job = world.jobs; job < world.jobs + world.job_count; job++) {
+        if (!job->acknowledged || !job->ended_at)
+            return "a job that has not ended";
+        if (job->has_staging && !is_in_doubt(job->stored))
+            return "a staging place";
+    }
+    const struct cluster *cluster = sim_master_cluster();
+    if (!cluster || cluster->nodes.count != world.workers)
+        return "a daemon that has not come back";
+    VEC_EACH (node, &cluster->nodes)
+        if ((*node)->containers.count)
+            return "a container on the master";
+    const char *leftover = NULL;
+    for (size_t i = 1; !leftover && i <= world.workers; i++)
+        leftover = find_leftover_on(worker_on(&world.machines[i]));
+    return leftover;
+}
+
+static bool may_fail(const struct sim_job *job)
+{
+    const struct job_script *script = &job->script;
+    bool has_defect = false;
+    for (size_t i = 1; i <= world.workers; i++)
+        has_defect |= world.machines[i].script.defect != SOUND;
+    /* One that is left with only a defective worker has no way to tell that better will come. */
+    return job->output_taken || world.any_storage_fault || (has_defect && world.any_worker_away) ||
+           world.blows + has_defect >= APP_MASTER_TRIES || world.blows >= script->max_attempts ||
+           script->bad_maps * 100 > script->max_failed_percent * script->maps ||
+           script->bad_reduces * 100 > script->max_failed_percent * script->reduces;
+}
+
+static void check_counters(const struct sim_job *job)
+{
+    const struct gathering *output = job->published;
+    const int64_t *counted = job->stored->report->counters->values;
+    int64_t records = 0;
+    for (size_t i = 0; i < (job->script.reduces ? 1 : output->count); i++)
+        for (uint32_t map = 0; map < MOST_MAPS; map++)
+            records += records_of_map(map, output->parts[i].versions[map]);
+    require(!output->count || counted[COUNTER_MAP_INPUT_RECORDS] == records,
+            "%s counts other maps than it published", job->client->name);
+    require(counted[COUNTER_REDUCE_OUTPUT_RECORDS] ==
+                (job->script.reduces ? (int64_t)output->count : 0),
+            "%s counts other reducers than it published", job->client->name);
+    const Pb__JobReport *report = job->stored->report;
+    require(counted[COUNTER_LEFT_OUT_MAPS] + counted[COUNTER_LEFT_OUT_REDUCES] ==
+                (int64_t)report->n_left_out,
+            "%s does not list what it left out", job->client->name);
+}
+
+void check_outcome(const struct sim_job *job)
+{
+    const Pb__JobRecord *record = job->stored;
+    require(!job->kill_acknowledged || has_no_output(record->state),
+            "%s was killed, and has output", job->client->name);
+    require(record->state != PB__JOB_STATE__FAILED || may_fail(job),
+            "%s failed with too little cause: %s", job->client->name, record->cause);
+    if (record->state == PB__JOB_STATE__SUCCEEDED)
+        check_counters(job);
+}

@@ -1,0 +1,80 @@
+/* Random runs. Each draws its faults from a few kinds, which finds more than an even mix does.
+ * Every draw is a statement of its own, as the order within an expression is the compiler's. */
+#include "net/rpc.h"
+#include "tests/sim/world.h"
+
+static uint32_t draw(uint32_t low, uint32_t high)
+{
+    return (uint32_t)random_between(low, high);
+}
+
+static void make_workers(struct script *script)
+{
+    uint32_t count = draw(1, MOST_WORKERS);
+    for (uint32_t i = 0; i < count; i++) {
+        script->workers[i].slots = draw(1, 2);
+        script->workers[i].small = i > 1 && one_in(6);
+    }
+    if (count > 1 && one_in(4)) { /* of the first two, which are not small, one is always sound */
+        struct machine_script *defective = &script->workers[draw(0, count - 1)];
+        defective->defect = draw(SOUND + 1, DEFECTS - 1);
+    }
+}
+
+static void make_job(struct job_script *job)
+{
+    job->submit_at = draw(200, 1500);
+    job->maps = draw(0, MOST_MAPS - 4);
+    job->reduces = draw(0, MOST_REDUCES);
+    job->map_ms = draw(1, one_in(2) ? 200 : 900);
+    job->reduce_ms = draw(1, one_in(2) ? 200 : 1500);
+    job->uneven = one_in(2);
+    job->sampled = job->reduces > 1 && job->maps && one_in(3);
+    job->elastic = job->maps && one_in(3);
+    job->unrepeatable = one_in(3);
+    job->large = one_in(5);
+    job->speculative = !one_in(4);
+    job->slow_start = draw(0, 2) / 2.0;
+    job->max_attempts = one_in(4) ? draw(1, 3) : 4;
+    job->max_failed_percent = one_in(4) ? draw(1, 100) : 0;
+    if (one_in(job->max_failed_percent ? 2 : 20)) {
+        job->bad_maps = job->maps ? draw(0, 2) : 0;
+        job->bad_reduces = job->reduces ? draw(0, 1) : 0;
+    }
+}
+
+static uint64_t draw_duration(void)
+{
+    if (one_in(2))
+        return draw(1, 1500);
+    return one_in(2) ? draw(RPC_TIMEOUT_MS - 1500, RPC_TIMEOUT_MS + 2000) : draw(10000, 15000);
+}
+
+static void make_faults(struct script *script)
+{
+    enum fault_kind menu[4];
+    for (size_t i = 0; i < COUNT_OF(menu); i++)
+        menu[i] = draw(NO_FAULT + 1, FAULT_KINDS - 1);
+    uint32_t count = draw(0, one_in(2) ? MOST_FAULTS : 3);
+    for (struct fault *fault = script->faults; fault < script->faults + count; fault++) {
+        fault->kind = menu[draw(0, COUNT_OF(menu) - 1)];
+        fault->at = draw(200, one_in(4) ? 15000 : 4000);
+        if (fault > script->faults && one_in(2)) { /* as the last one begins, ends or is noticed */
+            uint64_t moments[] = { 0, fault[-1].lasts, RPC_TIMEOUT_MS };
+            fault->at = fault[-1].at + moments[draw(0, COUNT_OF(moments) - 1)];
+            fault->at += draw(0, one_in(2) ? 20 : 1000);
+        }
+        fault->lasts = draw_duration();
+        fault->in_ending = one_in(4);
+        fault->step = draw(0, END_UNREGISTER);
+        fault->target = fault->in_ending || one_in(4) ? APP_MASTERS_WORKER : ANY_WORKER;
+    }
+}
+
+void make_random_script(struct script *script)
+{
+    make_workers(script);
+    for (uint32_t i = one_in(3) ? draw(2, MOST_JOBS - 1) : 1; i-- > 0;)
+        make_job(&script->jobs[i]);
+    make_faults(script);
+}
