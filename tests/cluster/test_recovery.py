@@ -70,7 +70,14 @@ def test_one_worker_runs_no_backups(private, tmp_path):
     assert counters_of(job.succeeds())["Backup maps"] == 0
 
 
-def test_a_new_app_master_keeps_finished_tasks_and_the_plan(tmp_path):
+def kill_app_master(cluster, job):
+    """Once it has a journal, which a job does not in its first moments."""
+    wait_until(lambda: list(job.output.parent.glob(".weft-*/journal-1")), "the journal")
+    time.sleep(0.2)
+    cluster.containers("appmaster")[0].kill()
+
+
+def test_a_new_app_master_keeps_the_finished_tasks_that_still_exist(tmp_path):
     with FragileCluster(tmp_path) as cluster:
         barrier = cluster.barrier()
         job = cluster.job([*plain_maps(4), [in_reducer(2, barrier.command)]])
@@ -78,16 +85,29 @@ def test_a_new_app_master_keeps_finished_tasks_and_the_plan(tmp_path):
         cluster.await_done(job, "reduces", 2)
         (lost,) = job.output.parent.glob(".weft-*/attempt_*_r_000000_0/part-00000")
         lost.unlink()
-        cluster.add_host()
-        cluster.await_workers(4)
-        planned = cluster.status(job)["maps"]["tasks"]
-        cluster.containers("appmaster")[0].kill()
+        kill_app_master(cluster, job)
         barrier.reached(2)
         barrier.open()
         status = job.succeeds()
-        assert status["app_masters"] == 2 and status["maps"]["tasks"] == planned
+        assert status["app_masters"] == 2
         assert counters_of(status)["Tasks kept from the journal"] == 5 + 1
         assert counters_of(status)["Map input records"] == 121
+
+
+def test_a_new_app_master_keeps_the_plan_though_the_cluster_has_grown(tmp_path):
+    with FragileCluster(tmp_path, workers=2) as cluster:
+        barrier = cluster.barrier()
+        lines = [*records("x" * 1000, 5000), in_reducer(0, barrier.command)]
+        job = cluster.job([lines], settings={"weft.rules": "weft", "mapreduce.job.maps": 0})
+        barrier.reached()
+        assert cluster.status(job)["maps"]["tasks"] == 2
+        cluster.add_host(slots=2)
+        cluster.await_workers(3)
+        kill_app_master(cluster, job)
+        barrier.reached(2)
+        barrier.open()
+        status = job.succeeds()
+        assert (status["app_masters"], status["maps"]["tasks"]) == (2, 2)
 
 
 def test_a_new_master_adopts_running_containers(tmp_path):
