@@ -85,25 +85,35 @@ def dead(run, host, span):
 
 
 def zombie(run, rng, app_master):
-    """It is frozen with its worker, and wakes alone while its successor is at work."""
-    host = run.cluster.host_of(app_master.pid)
-    if not host:
+    """It is frozen with its worker, and wakes alone while its successor is at work, or is held just
+    before gathering. A successor that gathers has found no commit record, so nobody may publish."""
+    cluster = run.cluster
+    if not (host := cluster.host_of(app_master.pid)):
         return
-    worker = host.worker
+    worker, earlier = host.worker, [each.pid for each in cluster.containers("appmaster")]
     app_master.freeze()
     worker.freeze()
+    cluster.arm("before-gather", "stop")
     run.note(f"froze {host.name} and AppMaster {app_master.pid}")
 
     def successors():
-        return [each for each in run.cluster.containers("appmaster") if each.pid != app_master.pid]
+        return [each for each in cluster.containers("appmaster") if each.pid not in earlier]
 
+    def held():
+        return [each for each in successors() if cluster.stop_of(each) == "before-gather"]
+
+    awaited = rng.choice([successors, held, held])
     too_long = after(2 * LONGER_THAN_A_TIMEOUT)  # other faults may leave no host for one
-    yield lambda: successors() or too_long()
-    yield after(rng.choice([0, rng.uniform(0, 0.3)]))
+    yield lambda: awaited() or too_long()
     app_master.thaw()
     run.note(f"thawed {app_master.pid}")
     yield a_moment(rng)
+    assert not (run.job.output.exists() and held()), "a replaced AppMaster has published"
+    cluster.disarm("before-gather")
     worker.thaw()
+    yield after(0.1)  # for one that has just taken the point to stop
+    for successor in held():
+        successor.thaw()
 
 
 @fault(weight=2)

@@ -1,6 +1,7 @@
 """A cluster for one test to break."""
 
 import os
+import re
 import signal
 from contextlib import suppress
 from pathlib import Path
@@ -112,6 +113,8 @@ class FragileCluster(Cluster):
 
     def start(self, *args, **options):
         self.env["WEFT_FAULTS"] = str(self.points)
+        for sanitizer in "ASAN", "UBSAN", "TSAN":  # a container's own log goes with it
+            self.env[f"{sanitizer}_OPTIONS"] = f"log_path={self.home}/sanitizer"
         if self.network:
             options.setdefault("preexec_fn", self.network.router.enter)
         return super().start(*args, **options)
@@ -161,11 +164,20 @@ class FragileCluster(Cluster):
         """The next process to reach the point will `stop` or `kill` itself."""
         (self.points / f"{point}.{action}").touch()
 
+    def disarm(self, point):
+        (self.points / f"{point}.stop").unlink(missing_ok=True)
+
+    def stop_of(self, victim):
+        """The point at which a process is stopped, if any."""
+        marks = list(self.points.glob(f"*.reached.{victim.pid}"))
+        if not marks or victim.state != "T":
+            return None
+        return max(marks, key=lambda mark: mark.stat().st_ctime_ns).name.partition(".")[0]
+
     def stopped_at(self, point):
         """The process, if one is stopped there."""
-        marks = self.points.glob(f"{point}.reached.*")
-        victims = (Victim(int(mark.suffix[1:])) for mark in marks)
-        return next((victim for victim in victims if victim.state == "T"), None)
+        victims = (Victim(int(mark.suffix[1:])) for mark in self.points.glob(f"{point}.reached.*"))
+        return next((victim for victim in victims if self.stop_of(victim) == point), None)
 
     def await_stop(self, point):
         return wait_until(lambda: self.stopped_at(point), f"a process to stop at {point}")
@@ -194,3 +206,13 @@ class FragileCluster(Cluster):
         finally:
             for process in processes_of(self):
                 Victim(process.pid).kill()
+        self._check_for_crashes()
+
+    def _check_for_crashes(self):
+        """A retry would hide them."""
+        for report in self.home.glob("sanitizer.*"):
+            text = report.read_text(errors="replace")
+            assert not re.search(r"(ERROR|WARNING): \w+Sanitizer|runtime error", text), text
+        for log in self.home.glob("worker-*.log"):
+            crash = re.search(r".*killed by signal (?!9 ).*", log.read_text(errors="replace"))
+            assert not crash, crash[0]

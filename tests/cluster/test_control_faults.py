@@ -19,6 +19,7 @@ def test_a_restarted_master_keeps_jobs_and_adopts_containers(tmp_path):
         tasks = barrier.reached(2)
         waiting = cluster.job(plain_maps(1), "waiting")
         ids = [running.id, waiting.id]
+        wait_until(lambda: cluster.status(waiting)["waiting_for"], "it to ask for a slot")
         cluster.kill_master()
         cluster.start_master()
         cluster.await_workers(2)

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from fragile import FragileCluster, Victim
-from harness import wait_until
+from harness import BUILD, wait_until
 from jobs import counters_of
 from namespaces import SmallDisk, needs_namespaces
 from scripted import Job, in_reducer, plain_maps, records
@@ -147,6 +147,8 @@ class Escapees:
 
 @pytest.mark.parametrize("killed", ["nothing", "task", "worker", "worker of a stopped task"])
 def test_no_descendant_outlives_its_container(tmp_path, killed):
+    if "worker" in killed and BUILD.name == "thread":
+        pytest.skip("ThreadSanitizer holds a signal back while the job waits for its command")
     with FragileCluster(tmp_path, workers=1) as cluster, Escapees(cluster) as escapees:
         if "stopped" in killed:
             escapees.container.freeze()
