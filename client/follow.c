@@ -6,6 +6,7 @@
 #include "base/ids.h"
 #include "base/job_status.h"
 #include "base/text.h"
+#include "client/explain.h"
 #include "client/job_files.h"
 #include "client/logs.h"
 #include "client/report.h"
@@ -126,6 +127,7 @@ static const char *session_flags(struct session *session)
 static void tell_outcome(struct session *session, const Pb__JobStatus *status)
 {
     const Pb__JobRecord *record = status->record;
+    explain_costly_findings(record);
     report_outcome(stderr, record, true);
     if (record->state != PB__JOB_STATE__FAILED || !record->report || !record->report->n_failures)
         return;
@@ -164,6 +166,10 @@ int follow_job(struct session *session, const char *job, const struct follow_sty
     bool succeeded = record->state == PB__JOB_STATE__SUCCEEDED;
     if (style->counters && record->report)
         report_counters(stderr, record->report->counters);
+    if (succeeded)
+        report_left_out(stderr, record->report);
+    if (style->explain)
+        explain_print(record);
     if (!succeeded || !style->quiet)
         tell_outcome(session, status);
     if (style->json)

@@ -7,6 +7,7 @@
 struct follow_style {
     bool quiet;                    /* say nothing unless the job fails */
     bool counters;                 /* print them at the end */
+    bool explain;                  /* print what `weft job explain` would */
     bool json;                     /* print the final status on standard output */
     const Pb__AttemptId *replayed; /* if so, the outcome to tell is that task's, with its log */
 };

@@ -3,6 +3,7 @@
 #include "base/ids.h"
 #include "base/job_status.h"
 #include "client/commands.h"
+#include "client/explain.h"
 #include "client/follow.h"
 #include "client/job_files.h"
 #include "client/logs.h"
@@ -91,6 +92,16 @@ static int show_counters(struct job_command *command, struct err *err)
     return 0;
 }
 
+static int explain(struct job_command *command, struct err *err)
+{
+    (void)err;
+    if (command->json)
+        report_json(explain_json(command->status->record));
+    else
+        explain_print(command->status->record);
+    return 0;
+}
+
 static int show_logs(struct job_command *command, struct err *err)
 {
     const char *wanted = command->attempt ? command->attempt : "attempt_";
@@ -147,6 +158,7 @@ static const struct action {
     { "list", 0, true, list_jobs, "all jobs, oldest first" },
     { "status", 1, false, show_status, "one job, and why it waits or failed" },
     { "counters", 1, false, show_counters, "its counters" },
+    { "explain", 1, false, explain, "where its time went, and what to tune" },
     { "wait", 1, true, wait_for_job, "wait for its end; exit 0 only if it succeeds" },
     { "kill", 1, true, kill_job, "end it, and remove all that it wrote" },
     { "logs", 2, false, show_logs, "what its attempts wrote to stderr" },

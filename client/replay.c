@@ -23,6 +23,9 @@ static int choose_attempt(struct replay *replay, const char *name, struct err *e
     if (record->state != PB__JOB_STATE__FAILED || !record->report || !record->report->n_failures)
         return err_set(err, ERR_INVALID,
                        "%s was not failed by a task, so there is nothing to replay", job);
+    if (record->step)
+        return err_set(err, ERR_INVALID,
+                       "%s failed past its first step, and the input of that step is gone", job);
     if (!name)
         id = attempt_id_of(report_fatal_failure(record)->id);
     else if (!attempt_name_parse(name, job, &id))

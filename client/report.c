@@ -31,7 +31,7 @@ void report_note(const char *format, ...)
     free(text);
 }
 
-static void print_safely(FILE *out, struct buf *text)
+void report_text(FILE *out, struct buf *text)
 {
     struct buf safe = { 0 };
     text_append_lines(&safe, buf_slice(text), "");
@@ -52,7 +52,7 @@ void report_counters(FILE *out, const Pb__Counters *counters)
             buf_printf(&text, "\t%s\n", list[i].group);
         buf_printf(&text, "\t\t%s=%" PRId64 "\n", list[i].name, list[i].value);
     }
-    print_safely(out, &text);
+    report_text(out, &text);
     arena_free(&arena);
 }
 
@@ -120,9 +120,23 @@ void report_outcome(FILE *out, const Pb__JobRecord *record, bool with_log_tails)
     } else {
         buf_printf(&text, "weft: %s %s: ", submission->job,
                    record->state == PB__JOB_STATE__KILLED ? "was killed" : "failed");
+        if (record->step)
+            buf_printf(&text, "step %u, round %u: ", record->step->index + 1,
+                       record->step->round + 1);
         describe_failed_job(&text, record, with_log_tails);
     }
-    print_safely(out, &text);
+    report_text(out, &text);
+}
+
+void report_left_out(FILE *out, const Pb__JobReport *report)
+{
+    struct buf text = { 0 };
+    for (size_t i = 0; report && i < report->n_left_out; i++) {
+        const Pb__Failure *failure = report->left_out[i];
+        buf_printf(&text, "weft: the output leaves out %s, which failed: %s\n",
+                   failure->input ? failure->input : failure->attempt, failure->cause);
+    }
+    report_text(out, &text);
 }
 
 void report_next_steps(FILE *out, const Pb__JobRecord *record, const char *flags)
@@ -132,8 +146,9 @@ void report_next_steps(FILE *out, const Pb__JobRecord *record, const char *flags
     struct buf text = { 0 };
     if (failure->log_tail.len)
         buf_printf(&text, "Whole log:     weft job logs %s %s%s\n", job, failure->attempt, flags);
-    buf_printf(&text, "Rerun it here: weft job replay %s %s%s\n", job, failure->attempt, flags);
-    print_safely(out, &text);
+    if (!record->step)
+        buf_printf(&text, "Rerun it here: weft job replay %s %s%s\n", job, failure->attempt, flags);
+    report_text(out, &text);
 }
 
 void report_json(json_t *json)

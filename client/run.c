@@ -1,8 +1,8 @@
 /* weft run */
 #include "base/file.h"
 #include "client/compile.h"
+#include "client/job_steps.h"
 #include "client/submit.h"
-#include "job/context.h"
 #include "job/loader.h"
 
 struct run_command {
@@ -70,38 +70,6 @@ static void add_job_to_command_line(struct run_command *run, struct command_line
     line->example = job->example ? job->example : line->example;
 }
 
-static void set_aside_side_inputs(Pb__JobSpec *spec, uint32_t side_inputs, struct arena *arena)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < spec->n_inputs; i++) {
-        Pb__InputFile *file = spec->inputs[i];
-        if (file->operand < 32 && side_inputs >> file->operand & 1)
-            message_append(arena, spec, side_inputs, file);
-        else
-            spec->inputs[kept++] = file;
-    }
-    spec->n_inputs = kept;
-}
-
-/* Tells the AppMaster what it needs to know of the job, as it never runs a job's code. */
-static void describe_shape(Pb__JobSpec *spec, struct weft_task *task, struct arena *arena)
-{
-    const struct weft_job *job = &task->job;
-    spec->total_order = job->total_order;
-    spec->folds = job->fold != NULL;
-    spec->has_spread_keys = spec->has_generating_maps = spec->has_cutting = true;
-    spec->spread_keys = job->spread_keys;
-    spec->generating_maps = job->generating_maps;
-    spec->cutting = job->whole_files ? PB__FILE_CUTTING__NEVER
-                    : job->read      ? PB__FILE_CUTTING__UNLESS_COMPRESSED
-                                     : PB__FILE_CUTTING__AS_THE_FORMAT_ALLOWS;
-    set_aside_side_inputs(spec, job->side_inputs, arena);
-    if (job->map_only)
-        settings_put(task->defaults, SETTING_REDUCES, "0");
-    if (job->write)
-        settings_put(task->defaults, SETTING_OUTPUT_FORMAT, "raw");
-}
-
 static int configure_job(struct run_command *run, struct err *err)
 {
     Pb__JobSpec *spec = &run->request.spec;
@@ -112,19 +80,14 @@ static int configure_job(struct run_command *run, struct err *err)
         option->value = (char *)run->job_options.items[i + 1];
         message_append(&session->arena, spec, options, option);
     }
-    struct weft_task task = { .spec = spec,
-                              .settings = &session->settings,
-                              .defaults = &session->settings };
-    int rc = job_configure(&task, run->job, err) < 0 ? err_wrap(err, "%s", run->request.name) : 0;
-    if (rc == 0 && (task.job.generating_maps != 0) != (spec->operands == 0))
-        rc = err_set(err, ERR_INVALID, "%s; usage: weft run %s [OPTIONS] %s%sOUTPUT",
-                     spec->operands ? "this job takes no input" : "an argument is missing",
-                     session->operands.items[0], run->operand_name,
-                     spec->operands ? "" : "INPUT... ");
-    if (rc == 0)
-        describe_shape(spec, &task, &session->arena);
-    job_context_free(&task);
-    return rc;
+    if (job_steps_describe(spec, run->job, session, err) < 0)
+        return err_wrap(err, "%s", run->request.name);
+    if ((spec->generating_maps != 0) == (spec->operands == 0))
+        return 0;
+    return err_set(err, ERR_INVALID, "%s; usage: weft run %s [OPTIONS] %s%sOUTPUT",
+                   spec->operands ? "this job takes no input" : "an argument is missing",
+                   session->operands.items[0], run->operand_name,
+                   spec->operands ? "" : "INPUT... ");
 }
 
 /* Returns the position of the first INPUT among the operands. */
@@ -170,6 +133,8 @@ static int run_job(struct run_command *run, const struct invocation *invocation,
           .list = &run->files },
         { "--detach", NULL, "print the job's id and return", .flag = &request->detach },
         { "--counters", NULL, "print the counters at the end", .flag = &request->style.counters },
+        { "--explain", NULL, "print where the time went, and what to tune",
+          .flag = &request->style.explain },
         { "--json", NULL, "print the final status as JSON", .flag = &request->style.json },
         { "--quiet", NULL, "print no progress", .flag = &request->style.quiet },
         { 0 },

@@ -17,12 +17,20 @@
 
 int job_request_set(struct session *session, const text_list *assignments, struct err *err)
 {
+    struct settings typed = { 0 };
+    int rc = 0;
     VEC_EACH (assignment, assignments)
-        if (settings_assign(&session->settings, *assignment, err) < 0)
-            return -1;
-    if (settings_has(&session->settings, SETTING_MASTER) && !session->conf)
-        return err_set(err, ERR_INVALID, "%s is for settings files; use --master",
-                       setting_name(SETTING_MASTER));
+        if (rc == 0 && (rc = settings_assign(&typed, *assignment, err)) == 0)
+            rc = settings_assign(&session->settings, *assignment, err);
+    bool names_cluster =
+        settings_has(&typed, SETTING_MASTER) || settings_has(&typed, SETTING_SECRET_FILE);
+    settings_free(&typed);
+    if (rc < 0)
+        return -1;
+    if (names_cluster)
+        return err_set(err, ERR_INVALID,
+                       "%s and %s are for settings files; use --master and --secret-file",
+                       setting_name(SETTING_MASTER), setting_name(SETTING_SECRET_FILE));
     VEC_EACH (given, &session->settings.given) {
         const char *meant = setting_suggestion(given->name);
         /* Hadoop has many more settings than weft, and its jobs must run unchanged. */
@@ -84,6 +92,18 @@ int job_request_list_inputs(struct job_request *request, struct session *session
     return rc;
 }
 
+void job_spec_add_settings(Pb__JobSpec *spec, const struct settings *settings, struct arena *arena)
+{
+    VEC_EACH (given, &settings->given) {
+        if (strcmp(given->name, setting_name(SETTING_SECRET_FILE)) == 0)
+            continue;
+        Pb__Setting *setting = message_new(arena, &pb__setting__descriptor);
+        setting->name = given->name;
+        setting->value = given->value;
+        message_append(arena, spec, settings, setting);
+    }
+}
+
 /* Changes nothing outside this process. */
 static int complete_spec(struct job_request *request, struct session *session, struct err *err)
 {
@@ -103,14 +123,7 @@ static int complete_spec(struct job_request *request, struct session *session, s
     if (note)
         report_note("%s", note);
 
-    VEC_EACH (given, &session->settings.given) {
-        if (strcmp(given->name, setting_name(SETTING_SECRET_FILE)) == 0)
-            continue;
-        Pb__Setting *setting = message_new(arena, &pb__setting__descriptor);
-        setting->name = given->name;
-        setting->value = given->value;
-        message_append(arena, spec, settings, setting);
-    }
+    job_spec_add_settings(spec, &session->settings, arena);
     VEC_EACH (file, &request->files)
         message_append(arena, spec, files, file->resource);
     return 0;
@@ -196,8 +209,8 @@ int job_request_run(struct job_request *request, struct session *session,
     if (complete_spec(request, session, err) < 0)
         return -1;
     const struct settings *settings = &session->settings;
-    bool has_reducers =
-        !settings_has(settings, SETTING_REDUCES) || settings_integer(settings, SETTING_REDUCES);
+    bool has_reducers = request->spec.n_later_steps || !settings_has(settings, SETTING_REDUCES) ||
+                        settings_integer(settings, SETTING_REDUCES);
     Pb__Submission submission = PB__SUBMISSION__INIT;
     submission.task_memory_mb =
         (uint32_t)max_u64(task_memory_mb(settings, PB__TASK_KIND__MAP),

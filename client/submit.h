@@ -31,6 +31,9 @@ char *job_user_name(struct arena *arena) NEVER_NULL;
 /* Moves `inputs` into the spec, as the files that they stand for. Running the job does it too. */
 int job_request_list_inputs(struct job_request *request, struct session *session, struct err *err);
 
+/* Borrows the settings. */
+void job_spec_add_settings(Pb__JobSpec *spec, const struct settings *settings, struct arena *arena);
+
 /* Checks all that can be checked here, submits the job, to a private cluster if no master is named,
  * and follows it. Returns as a command does. */
 int job_request_run(struct job_request *request, struct session *session,

@@ -8,6 +8,7 @@
 #include "base/process.h"
 #include "net/address.h"
 #include "worker/scratch.h"
+#include "worker/steps.h"
 
 #define MAX_SPEC_BYTES (2 * GIB)
 
@@ -39,6 +40,9 @@ static int read_messages(struct container_context *context, struct buf *bytes, s
         return -1;
     context->spec =
         message_unpack(&context->arena, &pb__job_spec__descriptor, buf_slice(bytes), err);
+    if (context->spec)
+        context->spec =
+            step_spec(context->spec, context->launch->container->step, &context->arena, err);
     return context->spec ? 0 : -1;
 }
 
@@ -57,6 +61,9 @@ int container_enter(struct container_context *context, struct err *err)
     (void)signal(SIGHUP, end_with_children);
     (void)signal(SIGCONT, end_if_worker_gone);
     process_follow_parent(worker_pid, SIGCONT);
+    const Pb__Launch *launch = context->launch;
+    for (size_t i = 0; launch->container->step && i < launch->n_scratch_dirs; i++)
+        step_forget_map_outputs(launch->scratch_dirs[i], launch->container->step);
     for (size_t i = 0; rc == 0 && i < context->spec->n_settings; i++) {
         const Pb__Setting *setting = context->spec->settings[i];
         rc = settings_set(&context->settings, setting->name, setting->value, err);

@@ -1,5 +1,6 @@
 #include "base/ids.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +35,14 @@ struct id_text attempt_name(const char *job, struct attempt_id id)
     (void)snprintf(name.text, sizeof name.text, "attempt_%s_%c_%06u_%u", job + strlen(JOB_PREFIX),
                    kind_letter(id.kind), id.task, id.number);
     return name;
+}
+
+uint32_t epoch_in_name(const char *name)
+{
+    const char *number = name + strlen(name);
+    while (number > name && isdigit((unsigned char)number[-1]))
+        number--;
+    return (uint32_t)(strtoul(number, NULL, 10) / ATTEMPTS_PER_EPOCH) + 1;
 }
 
 bool attempt_name_parse(const char *name, const char *job, struct attempt_id *id)

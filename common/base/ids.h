@@ -5,6 +5,9 @@
 
 #include <stdbool.h>
 
+/* AppMaster e numbers its attempts from (e - 1) times this. */
+#define ATTEMPTS_PER_EPOCH 1000
+
 /* Returned by value, so that `attempt_name(job, id).text` can be an argument. */
 struct id_text {
     char text[80];
@@ -24,6 +27,8 @@ bool job_id_is_valid(const char *id);
 struct id_text attempt_name(const char *job, struct attempt_id id);
 struct id_text task_name(const char *job, struct attempt_id id);
 
+/* The epoch of the attempt whose number ends `name`. */
+uint32_t epoch_in_name(const char *name);
 /* False unless `name` is an attempt of that job. */
 bool attempt_name_parse(const char *name, const char *job, struct attempt_id *id);
 

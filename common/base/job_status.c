@@ -72,6 +72,19 @@ static json_t *failures_json(Pb__Failure *const *list, size_t count)
     return failures;
 }
 
+json_t *findings_json(const Pb__JobReport *report)
+{
+    json_t *findings = json_array();
+    for (size_t i = 0; report && i < report->n_findings; i++) {
+        const Pb__Finding *finding = report->findings[i];
+        (void)json_array_append_new(
+            findings, json_pack("{so so so sI}", "problem", text_json(finding->problem), "evidence",
+                                text_json(finding->evidence), "advice", text_json(finding->advice),
+                                "cost_ms", (json_int_t)finding->cost_ms));
+    }
+    return findings;
+}
+
 json_t *job_status_json(const Pb__JobStatus *status)
 {
     const Pb__JobRecord *record = status->record;
@@ -84,6 +97,10 @@ json_t *job_status_json(const Pb__JobStatus *status)
         record->ended_ms ? json_integer((json_int_t)record->ended_ms) : json_null(), "app_masters",
         (json_int_t)record->epoch, "containers", (json_int_t)status->containers, "waiting_for",
         text_json(status->waiting_for), "cause", text_json(record->cause));
+    (void)json_object_set_new(job, "step",
+                              json_integer(record->step ? record->step->index + 1 : 1));
+    (void)json_object_set_new(job, "round",
+                              json_integer(record->step ? record->step->round + 1 : 1));
     const Pb__JobReport *report = record->report;
     if (report) {
         (void)json_object_set_new(job, "maps", phase_json(report->maps));
@@ -93,6 +110,7 @@ json_t *job_status_json(const Pb__JobStatus *status)
         (void)json_object_set_new(job, "counters", counters_json(report->counters));
         (void)json_object_set_new(job, "failures",
                                   failures_json(report->failures, report->n_failures));
+        (void)json_object_set_new(job, "findings", findings_json(report));
         (void)json_object_set_new(job, "left_out",
                                   failures_json(report->left_out, report->n_left_out));
     }

@@ -18,5 +18,6 @@ static inline bool job_state_is_final(Pb__JobState state)
 json_t *job_status_json(const Pb__JobStatus *status);
 json_t *job_list_json(const Pb__JobList *list);
 json_t *node_list_json(const Pb__NodeList *list);
+json_t *findings_json(const Pb__JobReport *report); /* which may be NULL */
 /* {group: {name: value}}; `counters` may be NULL. */
 json_t *counters_json(const Pb__Counters *counters);

@@ -193,7 +193,7 @@ static int assign(struct settings *settings, const char *text, bool trim_value, 
 {
     char *copy = xstrdup(text), *value = copy;
     const char *name = text_trim(strsep(&value, "="));
-    int rc = value && *name
+    int rc = value && *name && !strpbrk(name, " \t")
                  ? settings_set(settings, name, trim_value ? text_trim(value) : value, err)
                  : err_set(err, ERR_INVALID, "'%s' is not a setting: write name=value", text);
     free(copy);
@@ -229,6 +229,24 @@ int settings_load(struct settings *settings, const char *path, struct err *err)
     }
     buf_free(&file);
     return rc;
+}
+
+void settings_unset(struct settings *settings, enum setting_id id)
+{
+    struct setting *given = find_given(settings, setting_name(id));
+    if (!given)
+        return;
+    free(given->name);
+    free(given->value);
+    vec_remove(&settings->given, given - settings->given.items, 1);
+}
+
+struct settings settings_copy(const struct settings *settings)
+{
+    struct settings copy = { 0 };
+    VEC_EACH (given, &settings->given)
+        store(&copy, given->name, given->value);
+    return copy;
 }
 
 void settings_free(struct settings *settings)

@@ -36,6 +36,8 @@ void settings_put(struct settings *settings, enum setting_id id, const char *for
     PRINTF_LIKE(3);
 /* Reads "name = value" lines and # comments. */
 int settings_load(struct settings *settings, const char *path, struct err *err);
+void settings_unset(struct settings *settings, enum setting_id id);
+struct settings settings_copy(const struct settings *settings);
 void settings_free(struct settings *settings);
 
 /* The value given under any of its names, or NULL. Valid until that setting changes. */

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/clock.h"
 #include "base/task_memory.h"
 #include "base/thread.h"
 
@@ -49,7 +50,9 @@ static void await_spill(struct collector *collector)
 {
     if (!collector->spilling.count)
         return;
+    uint64_t started_at = now_ms();
     (void)pthread_join(collector->spill_thread, NULL);
+    collector->spills.counters.values[COUNTER_SPILL_MS] += (int64_t)(now_ms() - started_at);
     collector->spilling = (struct ring_batch){ 0 };
     if (!err_is_set(&collector->sink.err))
         collector->sink.err = collector->spill_err;
@@ -238,12 +241,16 @@ int collector_finish(struct collector *collector, struct counters *counters, uin
     await_spill(collector);
     if (err_forward(err, &collector->sink.err) < 0)
         return -1;
+    uint64_t started_at = now_ms();
     struct ring_batch last = take_batch(collector);
     if ((last.count || !spills->files.count) &&
         spills_add_batch(spills, collector->ring, last, err) < 0)
         return -1;
+    uint64_t spilled_at = now_ms();
     if (spills_merge(spills, err) < 0)
         return -1;
+    counters->values[COUNTER_SPILL_MS] += (int64_t)(spilled_at - started_at);
+    counters->values[COUNTER_MAP_MERGE_MS] += (int64_t)(now_ms() - spilled_at);
     *digest = spills->digest;
     counters_add(counters, &spills->counters);
     counters->values[COUNTER_MAP_OUTPUT_BYTES] += (int64_t)collector->bytes;

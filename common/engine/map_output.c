@@ -15,6 +15,11 @@ char *map_output_path(const char *job_dir, struct attempt_id map)
     return xasprintf("%s/map-%u-%u", job_dir, map.task, map.number);
 }
 
+bool map_output_is_named(const char *name)
+{
+    return text_starts_with(name, "map-") && !strchr(name, '.');
+}
+
 static uint32_t checksum_number(uint32_t seed, uint32_t number)
 {
     char bytes[4];

@@ -17,6 +17,8 @@
 
 /* Where a map attempt's output is on its worker. Returns a string to free. */
 char *map_output_path(const char *job_dir, struct attempt_id map) NEVER_NULL;
+/* Whether a file has such a name, and so ends with its attempt's number. */
+bool map_output_is_named(const char *name);
 /* The same for every attempt of a map, so that their digests can be compared. */
 uint32_t map_output_seed(const char *job, uint32_t map);
 uint32_t partition_seed(uint32_t map_seed, uint32_t partition);

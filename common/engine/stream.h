@@ -39,6 +39,8 @@ struct groups {
     struct buf key;        /* the current key */
     uint32_t shared_units; /* of that key with the one before */
     uint64_t keys, values; /* how many have been read */
+    uint64_t values_before_key, heaviest_values;
+    struct buf heaviest_key; /* the start of it */
     enum {
         GROUPS_START,
         GROUPS_FIRST_VALUE,
@@ -78,11 +80,24 @@ static inline bool groups_have_more(struct groups *groups)
     return groups->state == GROUPS_NEXT_KEY;
 }
 
+/* Compares the current key with the heaviest so far. Moving on to the next one does this too. */
+static inline void groups_weigh_key(struct groups *groups)
+{
+    if (UNLIKELY(groups->values - groups->values_before_key > groups->heaviest_values)) {
+        groups->heaviest_values = groups->values - groups->values_before_key;
+        groups->heaviest_key.size = 0;
+        buf_append(&groups->heaviest_key,
+                   (struct slice){ groups->key.data, min_u64(groups->key.size, 100) });
+    }
+    groups->values_before_key = groups->values;
+}
+
 static inline bool groups_next_key(struct groups *groups)
 {
     if (UNLIKELY(groups->state != GROUPS_NEXT_KEY) && !groups_have_more(groups))
         return false;
     const struct coded_record *record = &groups->stream->record;
+    groups_weigh_key(groups);
     groups->shared_units = record->shared_units;
     groups->key.size = record->shared_units * KEY_UNIT;
     buf_append(&groups->key, record->suffix);
@@ -94,4 +109,5 @@ static inline bool groups_next_key(struct groups *groups)
 static inline void groups_free(struct groups *groups)
 {
     buf_free(&groups->key);
+    buf_free(&groups->heaviest_key);
 }

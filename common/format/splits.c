@@ -234,7 +234,8 @@ static int compare_ranks(const void *left, const void *right)
     return (a->position > b->position) - (a->position < b->position);
 }
 
-static void put_largest_first(struct job_plan *plan)
+/* With `renumber`, the splits themselves are put in that order. */
+static void rank_splits(struct job_plan *plan, bool renumber, struct arena *arena)
 {
     struct ranked_split *ranks = xcalloc(plan->n_splits, sizeof *ranks);
     for (size_t i = 0; i < plan->n_splits; i++) {
@@ -243,8 +244,11 @@ static void put_largest_first(struct job_plan *plan)
             ranks[i].bytes += plan->splits[i]->ranges[j]->length;
     }
     qsort(ranks, plan->n_splits, sizeof *ranks, compare_ranks);
-    for (size_t i = 0; i < plan->n_splits; i++)
-        plan->splits[i] = ranks[i].split;
+    plan->largest_first = arena_array(arena, uint32_t, plan->n_splits);
+    for (size_t i = 0; i < plan->n_splits; i++) {
+        plan->largest_first[i] = (uint32_t)(renumber ? i : ranks[i].position);
+        plan->splits[plan->largest_first[i]] = ranks[i].split;
+    }
     free(ranks);
 }
 
@@ -296,8 +300,7 @@ int job_plan_make(struct job_plan *plan, const Pb__JobSpec *spec, const struct s
         add_split(&planner);
     plan->reduces = reducer_count(&planner);
     /* With reducers the numbers show nowhere, and input order keeps a key's values in order. */
-    if (settings_follow_hadoop(settings) && plan->reduces == 0)
-        put_largest_first(plan);
+    rank_splits(plan, settings_follow_hadoop(settings) && plan->reduces == 0, arena);
     if (spec->total_order && plan->reduces > 1 && plan->n_splits && planner.total_bytes)
         plan->sample = choose_sample(&planner);
     return 0;

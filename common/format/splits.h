@@ -10,6 +10,7 @@
 struct job_plan {
     Pb__Split **splits;
     size_t n_splits;
+    uint32_t *largest_first; /* their indexes, in the order in which maps should start */
     uint32_t reduces;
     /* Ranges from all over the input, if the job needs a sample. Those of files that cannot be cut
      * finely are long: read only their first records. */

@@ -90,6 +90,11 @@ uint32_t weft_task_count(const struct weft_task *task)
     return task->count;
 }
 
+uint32_t weft_round(const struct weft_task *task)
+{
+    return task->round;
+}
+
 void *weft_alloc(struct weft_task *task, size_t size)
 {
     return arena_alloc(&task->arena, size);

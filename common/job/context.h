@@ -31,7 +31,7 @@ struct weft_task {
     struct settings *defaults; /* the same, at submission, when they may still change */
     struct weft_job job;       /* as configured */
     const struct job_host *host;
-    uint32_t number, count;
+    uint32_t number, count, round;
     uint64_t mapped;    /* by weft_map() */
     uint64_t map_until; /* if not 0, weft_map() says to stop at this count */
     size_t file_cursor;

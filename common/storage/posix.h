@@ -21,5 +21,8 @@ int posix_extend_journal(const char *staging, uint32_t epoch, uint64_t offset, s
                          struct err *err);
 int posix_read_journal(const char *staging, uint32_t epoch, struct buf *out, struct err *err);
 
+char *posix_gathered_dir(const char *staging, uint32_t epoch, struct arena *arena);
+void posix_forget_steps(const char *staging, uint32_t epoch);
+
 /* Returns a string to free. */
 char *posix_gathered_path(const char *staging, const Pb__CommitRecord *commit) NEVER_NULL;

@@ -50,6 +50,10 @@ struct storage {
     /* May be repeated. Never replaces another job's output. */
     int (*publish)(const char *staging, const Pb__CommitRecord *commit, const char *output,
                    struct err *err);
+    /* For a job of several steps: where an AppMaster's gathering can be read. */
+    char *(*gathered_path)(const char *staging, uint32_t epoch, struct arena *arena);
+    /* Removes what AppMasters up to `epoch` wrote, all but the gathering of that last one. */
+    void (*forget_steps)(const char *staging, uint32_t epoch);
     /* Removes the staging place, if it is there. */
     int (*discard)(const char *staging, struct err *err);
 

@@ -71,15 +71,25 @@ static void blame_app_masters(struct cluster_job *job, const Pb__Node *node,
     buf_free(&cause);
 }
 
+static void forget_app_master(struct cluster *cluster, struct cluster_job *job)
+{
+    job->app_master = NULL;
+    job->record->app_master = NULL;
+    job->sequence = 0;
+    forget_exits(job, UINT64_MAX);
+    containers_release_tasks(cluster, job);
+}
+
+static uint32_t epochs_of_step(const Pb__JobRecord *record)
+{
+    return record->epoch - (record->step ? record->step->input_epoch : 0);
+}
+
 void app_master_lost(struct cluster *cluster, struct cluster_job *job, const Pb__Node *node,
                      const Pb__ContainerExit *exit)
 {
     Pb__JobRecord *record = job->record;
-    job->app_master = NULL;
-    record->app_master = NULL;
-    job->sequence = 0;
-    forget_exits(job, UINT64_MAX);
-    containers_release_tasks(cluster, job);
+    forget_app_master(cluster, job);
     struct action action = { .kind = ACT_APP_MASTER_LOST, .job = job };
     (void)snprintf(action.node_name.text, sizeof action.node_name.text, "%s",
                    node ? node->name : "a worker that did not return");
@@ -92,7 +102,7 @@ void app_master_lost(struct cluster *cluster, struct cluster_job *job, const Pb_
 
     Pb__JobState state = record->state;
     if (state == PB__JOB_STATE__RUNNING && (record->app_master_crashes >= MOST_RUNNING_CRASHES ||
-                                            record->epoch >= MOST_RUNNING_EPOCHS))
+                                            epochs_of_step(record) >= MOST_RUNNING_EPOCHS))
         state = PB__JOB_STATE__FAILING;
     else if (record->app_master_crashes >= MOST_CRASHES)
         state = final_state(record);
@@ -123,8 +133,10 @@ static void set_report(struct cluster *cluster, struct cluster_job *job,
 {
     if (!report)
         return;
+    struct arena arena = { 0 };
+    job->record->report = reports_combine(job->record->earlier_steps, report, &arena);
     arena_free(&job->report_arena);
-    job->record->report = message_clone(&job->report_arena, &report->base);
+    job->report_arena = arena;
     announce_status(cluster, job);
 }
 
@@ -194,6 +206,23 @@ Pb__Allocation *cluster_allocation(const struct cluster *cluster, const struct c
     return allocation;
 }
 
+/* The next step gets an AppMaster of its own, so nothing of this one's can reach into it. */
+static void start_next_step(struct cluster *cluster, struct cluster_job *job,
+                            const Pb__StepPosition *next)
+{
+    Pb__JobRecord *record = job->record;
+    arena_free(&job->step_arena);
+    record->earlier_steps = message_clone(&job->step_arena, &record->report->base);
+    record->step = message_clone(&job->step_arena, &next->base);
+    record->step->input_epoch = record->epoch;
+    record->app_master_crashes = 0;
+    if (job->app_master)
+        container_release(cluster, job->app_master);
+    forget_app_master(cluster, job);
+    cluster_job_move(cluster, job, PB__JOB_STATE__RUNNING);
+    schedule(cluster);
+}
+
 int cluster_commit(struct cluster *cluster, struct cluster_job *job, const Pb__Commit *request,
                    uint64_t now, struct err *err)
 {
@@ -205,8 +234,12 @@ int cluster_commit(struct cluster *cluster, struct cluster_job *job, const Pb__C
         return 0;
     if (record->state != PB__JOB_STATE__RUNNING)
         return err_set(err, ERR_STALE, "%s is %s", job->id.text, job_state_name(record->state));
-    record->commit = message_clone(&job->record_arena, &request->commit->base);
     set_report(cluster, job, request->report);
+    if (request->next) {
+        start_next_step(cluster, job, request->next);
+        return 0;
+    }
+    record->commit = message_clone(&job->record_arena, &request->commit->base);
     cluster_job_move(cluster, job, PB__JOB_STATE__COMMITTING);
     return 0;
 }

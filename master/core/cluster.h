@@ -50,7 +50,7 @@ struct crash {
 struct cluster_job {
     struct id_text id;
     Pb__JobRecord *record;
-    struct arena record_arena, report_arena;
+    struct arena record_arena, report_arena, step_arena;
     uint64_t status_version;
     container_list containers;
     bool recovering; /* workers may yet report containers that an earlier master granted */

@@ -44,6 +44,10 @@ void expire_app_masters(struct cluster *cluster);
 void adopt_containers(struct cluster *cluster, struct node *node, const Pb__Heartbeat *heartbeat);
 void end_recovery_when_due(struct cluster *cluster);
 
+/* reports.c: the report of a job so far, all in `arena`. `earlier` may be NULL. */
+Pb__JobReport *reports_combine(const Pb__JobReport *earlier, const Pb__JobReport *latest,
+                               struct arena *arena);
+
 /* scheduler.c */
 void schedule(struct cluster *cluster);
 /* Whether the job's AppMaster might do better on another. */

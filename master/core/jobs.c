@@ -40,6 +40,7 @@ void cluster_job_free(struct cluster_job *job)
 {
     arena_free(&job->record_arena);
     arena_free(&job->report_arena);
+    arena_free(&job->step_arena);
     arena_free(&job->exit_arena);
     vec_free(&job->containers);
     vec_free(&job->exits);

@@ -194,6 +194,7 @@ Pb__NodeOrders *cluster_orders(const struct cluster *cluster, const struct node 
         order->id = container->id;
         order->job = container->job->id.text;
         order->epoch = container->epoch;
+        order->step = container->job->record->step;
         order->memory_mb = container->memory_mb;
         order->app_master = container->is_app_master ? NULL : container->job->address;
         message_append(arena, orders, containers, order);

@@ -35,6 +35,7 @@ static Pb__JobRecord *without_details(const Pb__JobRecord *record, struct arena 
 {
     Pb__JobRecord *brief = arena_array(arena, Pb__JobRecord, 1);
     *brief = *record;
+    brief->earlier_steps = NULL;
     if (record->report) {
         brief->report = message_new(arena, &pb__job_report__descriptor);
         brief->report->maps = record->report->maps;

@@ -5,6 +5,7 @@
 #include "base/fault_point.h"
 #include "storage/storage.h"
 #include "worker/appmaster/shell.h"
+#include "worker/steps.h"
 
 #define RETRY_PAUSE_MS 50
 
@@ -72,6 +73,10 @@ void app_master_end(struct app_master *master)
     struct end_of_job *end = xmalloc(sizeof *end);
     end->master = master;
     ending_begin(&end->ending, &master->job, app_master_report(master, &arena));
+    const struct container_context *context = &master->context;
+    if (end->ending.step == END_GATHER)
+        end->ending.next = step_after(context->spec, context->launch->container->step,
+                                      end->ending.report->counters, &end->ending.arena);
     arena_free(&arena);
     loop_offload(master->loop, finish, on_finished, end);
 }

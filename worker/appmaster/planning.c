@@ -18,7 +18,9 @@ static void find_journal(struct app_master *master, struct buf *journal)
     const char *staging = master->context.spec->staging;
     struct arena arena = { 0 };
     const Pb__JournalPlan *plan = NULL;
-    for (uint32_t epoch = master->context.launch->container->epoch; !plan && --epoch;) {
+    const Pb__Container *own = master->context.launch->container;
+    uint32_t before_step = own->step ? own->step->input_epoch : 0;
+    for (uint32_t epoch = own->epoch; !plan && --epoch > before_step;) {
         struct err unreadable; /* its tasks run again */
         journal->size = 0;
         (void)storage_of(staging)->read_journal(staging, epoch, journal, &unreadable);
@@ -83,6 +85,14 @@ static void plan_job(void *context)
         err_prefix(&planning->err, "worker %s", master->context.launch->node->name);
         return;
     }
+    if (master->context.spec->missing_input) {
+        err_format(&planning->err, ERR_IO, "the output of the step before: %s",
+                   master->context.spec->missing_input);
+        return;
+    }
+    const Pb__StepPosition *step = master->context.launch->container->step;
+    if (step)
+        storage_of(staging)->forget_steps(staging, step->input_epoch);
     struct buf earlier = { 0 };
     struct err err;
     find_journal(master, &earlier);
@@ -118,6 +128,7 @@ static void on_planned(void *context)
     struct job_config config = { .slow_start = settings_fraction(settings, SETTING_SLOW_START) };
     for (Pb__TaskKind kind = 0; kind < TASK_KINDS; kind++)
         config.phases[kind] = configure_phase(settings, kind, tasks[kind]);
+    config.phases[PB__TASK_KIND__MAP].order = master->plan.largest_first;
     if (err_is_set(&planning->err))
         job_cannot_start(&master->job, &planning->err, now_ms());
     else

@@ -1,6 +1,7 @@
 /* The job's report, with what only the AppMaster's plan knows. */
 #include <inttypes.h>
 
+#include "worker/appmaster/findings.h"
 #include "worker/appmaster/shell.h"
 
 static char *describe_split(const Pb__Split *split, struct arena *arena)
@@ -24,6 +25,54 @@ static void name_inputs(const struct job_plan *plan, Pb__Failure **failures, siz
             failures[i]->input = describe_split(plan->splits[failures[i]->id->task], arena);
 }
 
+static int64_t counter_of(const Pb__Counters *counters, enum counter_id id)
+{
+    return id < counters->n_values ? counters->values[id] : 0;
+}
+
+/* The map that took longest, or the reducer that had most records. */
+static struct task_figures worst_task(const struct job *job, Pb__TaskKind kind, struct arena *arena)
+{
+    bool is_map = kind == PB__TASK_KIND__MAP;
+    const struct phase *phase = &job->phases[kind];
+    struct task_figures worst = { .heavy_key = SLICE_EMPTY };
+    for (uint32_t i = 0; i < phase->config.tasks; i++) {
+        struct arena scratch = { 0 };
+        struct err unused;
+        struct slice packed = { phase->tasks[i].counters, phase->tasks[i].counters_size };
+        const Pb__Counters *counters =
+            message_unpack(&scratch, &pb__counters__descriptor, packed, &unused);
+        struct task_figures task = { .task = i };
+        if (counters) {
+            task.ms = counter_of(counters, is_map ? COUNTER_MAP_MS : COUNTER_REDUCE_MS);
+            task.records = counter_of(counters, COUNTER_REDUCE_INPUT_RECORDS);
+            task.bytes = counter_of(counters, COUNTER_BYTES_READ);
+        }
+        if (counters && (is_map ? task.ms > worst.ms : task.records > worst.records)) {
+            struct slice key = slice_of_field(counters->heavy_key);
+            worst = task;
+            worst.heavy_key = (struct slice){ arena_copy(arena, key), key.size };
+            worst.heavy_key_records = (int64_t)counters->heavy_key_records;
+        }
+        arena_free(&scratch);
+    }
+    return worst;
+}
+
+static void add_findings(Pb__JobReport *report, const struct app_master *master,
+                         struct arena *arena)
+{
+    struct evidence evidence = {
+        .spec = master->context.spec,
+        .settings = &master->context.settings,
+        .plan = &master->plan,
+        .slots = master->planned_slots,
+        .slowest_map = worst_task(&master->job, PB__TASK_KIND__MAP, arena),
+        .fullest_reducer = worst_task(&master->job, PB__TASK_KIND__REDUCE, arena),
+    };
+    findings_add(report, &evidence, arena);
+}
+
 Pb__JobReport *app_master_report(const struct app_master *master, struct arena *arena)
 {
     if (!master->job.planned)
@@ -33,5 +82,7 @@ Pb__JobReport *app_master_report(const struct app_master *master, struct arena *
     report->planned_slots = master->planned_slots;
     name_inputs(&master->plan, report->failures, report->n_failures, arena);
     name_inputs(&master->plan, report->left_out, report->n_left_out, arena);
+    if (master->job.stage == JOB_TASKS_DONE)
+        add_findings(report, master, arena);
     return report;
 }

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "base/clock.h"
 #include "base/task_memory.h"
 #include "storage/storage.h"
 #include "streaming/job.h"
@@ -63,6 +64,7 @@ static int run_program(struct task *task, struct err *err)
 void task_run(struct task *task)
 {
     Pb__TaskResult *result = task->result;
+    uint64_t started_at = now_ms();
     int64_t cpu_before = cpu_used_us();
     struct err err;
     if (run_program(task, &err) < 0) {
@@ -70,5 +72,11 @@ void task_run(struct task *task)
         result->error = arena_strdup(task->arena, err.text);
     }
     task->counters.values[COUNTER_CPU_MS] = (cpu_used_us() - cpu_before + 500) / 1000;
+    bool is_reducer = task->id.kind == PB__TASK_KIND__REDUCE;
+    task->counters.values[is_reducer ? COUNTER_REDUCE_MS : COUNTER_MAP_MS] =
+        (int64_t)(now_ms() - started_at);
     result->counters = counters_to_message(&task->counters, task->arena);
+    result->counters->has_heavy_key = result->counters->has_heavy_key_records = is_reducer;
+    result->counters->heavy_key = field_of_slice(task->heavy_key);
+    result->counters->heavy_key_records = task->heavy_key_records;
 }

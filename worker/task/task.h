@@ -27,6 +27,8 @@ struct task {
 
     struct arena *arena; /* lasts until the result is delivered */
     struct counters counters;
+    struct slice heavy_key; /* a reducer's, as in Counters */
+    uint64_t heavy_key_records;
     Pb__TaskResult *result; /* in the arena, for what only some kinds of task report */
     struct task_pulse *pulse;
 };

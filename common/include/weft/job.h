@@ -127,6 +127,13 @@ struct weft_job {
     uint32_t side_inputs;
     /* If not 0, the job takes no INPUT, and runs this many maps that emit from `map_setup`. */
     uint32_t generating_maps;
+
+    /* A job of several steps. Each step's part files are the next one's input, and only the last
+     * one's are published. A step runs again, on its own output, while its counter named
+     * `repeat_while` (in any group) is above 0, up to `most_rounds` times in all (default 100). */
+    const struct weft_job *next;
+    const char *repeat_while;
+    uint32_t most_rounds;
 };
 
 /* Declares the file's job: WEFT_JOB(.name = "mine", .map = map); */
@@ -175,6 +182,8 @@ void weft_status(struct weft_task *task, const char *format, ...)
 /* Which map or reducer this is, from 0, and how many of that kind there are. */
 uint32_t weft_task_number(const struct weft_task *task);
 uint32_t weft_task_count(const struct weft_task *task);
+/* How many times a repeated step has run before. */
+uint32_t weft_round(const struct weft_task *task);
 /* Zeroed memory that lasts until the attempt ends. */
 void *weft_alloc(struct weft_task *task, size_t size) __attribute__((returns_nonnull));
 

@@ -46,6 +46,7 @@ const ProtobufCMessage *ending_request(const struct ending *ending, struct arena
         commit->job = job;
         commit->commit = ending->commit;
         commit->report = ending->report;
+        commit->next = ending->next;
         return &commit->base;
     }
     if (ending->step == END_PUBLISHED) {
@@ -103,7 +104,10 @@ void ending_advance(struct ending *ending, const struct err *failure)
         [END_DISCARD] = END_UNREGISTER, [END_UNREGISTER] = END_FINISHED,
         [END_FINISHED] = END_FINISHED,  [END_QUIT] = END_QUIT,
     };
-    ending->step = failure ? after_failure(ending, failure) : after_success[ending->step];
+    if (!failure && ending->step == END_COMMIT && ending->next)
+        ending->step = END_FINISHED;
+    else
+        ending->step = failure ? after_failure(ending, failure) : after_success[ending->step];
 }
 
 void ending_free(struct ending *ending)

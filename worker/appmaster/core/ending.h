@@ -38,6 +38,8 @@ struct ending {
     struct id_text *winners; /* the attempts whose files make the output */
     size_t winner_count;
     Pb__CommitRecord *commit;
+    Pb__StepPosition
+        *next;         /* the caller sets it if the job has another step: COMMIT is then the end */
     const char *cause; /* of the job's failure */
     struct err why;
 };

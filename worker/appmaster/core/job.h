@@ -14,13 +14,13 @@
 #include "proto/task.pb-c.h"
 
 #define TASK_KINDS 3
-#define ATTEMPTS_PER_EPOCH 1000
 #define REMEMBERED_FAILURES 4
 #define REMEMBERED_DURATIONS 15
 
 struct phase_config {
     uint32_t tasks, memory_mb, max_attempts, max_failed_percent;
     bool speculative;
+    const uint32_t *order; /* in which tasks first start; borrowed, or NULL for their own */
 };
 
 struct job_config {
@@ -58,7 +58,7 @@ struct phase {
     struct phase_config config;
     struct task *tasks;
     uint32_t running, done, left_out, outputs_lost;
-    uint32_t next_fresh;   /* tasks from here on have never run */
+    uint32_t next_fresh;   /* tasks from here on in the order have never run */
     VEC(uint32_t) retries; /* the other pending ones */
     uint64_t done_at;      /* when a task last was */
     uint64_t durations[REMEMBERED_DURATIONS], durations_noted;

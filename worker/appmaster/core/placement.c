@@ -68,7 +68,10 @@ static struct choice choose(const struct job *job, Pb__TaskKind kind, uint32_t h
             if (!shuns(job, &phase->tasks[phase->retries.items[i]], host))
                 return (struct choice){ phase->retries.items[i], CHOSE_RETRY, i };
         if (phase->next_fresh < phase->config.tasks)
-            return (struct choice){ .task = phase->next_fresh, .source = CHOSE_FRESH };
+            return (struct choice){ .task = phase->config.order
+                                                ? phase->config.order[phase->next_fresh]
+                                                : phase->next_fresh,
+                                    .source = CHOSE_FRESH };
     }
     VEC_EACH (slot, &job->slots)
         if (wants_backup(job, slot, kind) &&

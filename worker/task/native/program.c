@@ -188,6 +188,9 @@ struct program *native_program_open(struct task *task, struct err *err)
     const struct weft_job *declared = job_load(spec->program, spec->program, err);
     if (!declared)
         return NULL;
+    const Pb__StepPosition *step = task->context->launch->container->step;
+    for (uint32_t i = 0; step && i < step->index && declared->next; i++)
+        declared = declared->next;
     bool is_reducer = task->id.kind == PB__TASK_KIND__REDUCE;
     struct native_program *native = xcalloc(1, sizeof *native);
     native->program =
@@ -198,6 +201,7 @@ struct program *native_program_open(struct task *task, struct err *err)
         .spec = spec,
         .settings = task->settings,
         .number = task->id.task,
+        .round = step ? step->round : 0,
         .count = is_reducer ? task->assignment->reduces : task->assignment->maps,
     };
     native->main.host = &host;

@@ -1,0 +1,12 @@
+/* weft job explain */
+#pragma once
+
+#include <jansson.h>
+
+#include "proto/job.pb-c.h"
+
+/* Where the job's time went, and its findings, on standard output. */
+void explain_print(const Pb__JobRecord *record);
+json_t *explain_json(const Pb__JobRecord *record);
+/* One line on standard error for each finding that cost the job much time. */
+void explain_costly_findings(const Pb__JobRecord *record);

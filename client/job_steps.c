@@ -1,0 +1,104 @@
+#include "client/job_steps.h"
+
+#include "client/submit.h"
+#include "format/format.h"
+#include "job/context.h"
+
+#define MOST_STEPS 100
+#define DEFAULT_MOST_ROUNDS 100
+
+static void set_aside_side_inputs(Pb__JobSpec *spec, uint32_t side_inputs, struct arena *arena)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < spec->n_inputs; i++) {
+        Pb__InputFile *file = spec->inputs[i];
+        if (file->operand < 32 && side_inputs >> file->operand & 1)
+            message_append(arena, spec, side_inputs, file);
+        else
+            spec->inputs[kept++] = file;
+    }
+    spec->n_inputs = kept;
+}
+
+static void describe_shape(Pb__JobSpec *spec, struct weft_task *task, struct arena *arena)
+{
+    const struct weft_job *job = &task->job;
+    spec->total_order = job->total_order;
+    spec->folds = job->fold != NULL;
+    spec->has_spread_keys = spec->has_generating_maps = spec->has_cutting = true;
+    spec->spread_keys = job->spread_keys;
+    spec->generating_maps = job->generating_maps;
+    spec->cutting = job->whole_files ? PB__FILE_CUTTING__NEVER
+                    : job->read      ? PB__FILE_CUTTING__UNLESS_COMPRESSED
+                                     : PB__FILE_CUTTING__AS_THE_FORMAT_ALLOWS;
+    spec->repeat_while = job->repeat_while ? arena_strdup(arena, job->repeat_while) : NULL;
+    spec->has_most_rounds = true;
+    spec->most_rounds = job->most_rounds ? job->most_rounds : DEFAULT_MOST_ROUNDS;
+    set_aside_side_inputs(spec, job->side_inputs, arena);
+    if (job->map_only)
+        settings_put(task->defaults, SETTING_REDUCES, "0");
+    if (job->write)
+        settings_put(task->defaults, SETTING_OUTPUT_FORMAT, "raw");
+}
+
+/* The user's input format is the first step's, and the output format the last one's. */
+static int configure_step(Pb__JobSpec *spec, const struct weft_job *job, bool is_first,
+                          struct settings *settings, struct arena *arena, struct err *err)
+{
+    if (!is_first) {
+        settings_unset(settings, SETTING_INPUT_FORMAT);
+        settings_unset(settings, SETTING_RECORD_DELIMITER);
+    }
+    if (job->next) {
+        settings_unset(settings, SETTING_OUTPUT_FORMAT);
+        settings_unset(settings, SETTING_OUTPUT_SEPARATOR);
+        settings_unset(settings, SETTING_OUTPUT_COMPRESS);
+    }
+    struct weft_task task = { .spec = spec, .settings = settings, .defaults = settings };
+    int rc = job_configure(&task, job, err);
+    if (rc == 0 && (task.job.next != job->next ||
+                    (!is_first && (task.job.side_inputs || task.job.generating_maps))))
+        rc = err_set(err, ERR_INVALID,
+                     "configure cannot change `next`, and only a first step has side_inputs or "
+                     "generating_maps");
+    if (rc == 0)
+        describe_shape(spec, &task, arena);
+    job_context_free(&task);
+    return rc < 0 ? -1 : formats_check(settings, err);
+}
+
+static int add_later_step(Pb__JobSpec *whole, const struct weft_job *job, struct session *session,
+                          struct err *err)
+{
+    struct arena *arena = &session->arena;
+    Pb__JobSpec step = PB__JOB_SPEC__INIT;
+    step.program = whole->program;
+    step.options = whole->options;
+    step.n_options = whole->n_options;
+    step.output = step.staging = "";
+    step.has_operands = true;
+    step.operands = 1;
+    struct settings settings = settings_copy(&session->settings);
+    int rc = configure_step(&step, job, false, &settings, arena, err);
+    job_spec_add_settings(&step, &settings, arena);
+    ProtobufCBinaryData packed = { pb__job_spec__get_packed_size(&step), NULL };
+    packed.data = arena_alloc(arena, packed.len);
+    pb__job_spec__pack(&step, packed.data);
+    message_append(arena, whole, later_steps, packed);
+    settings_free(&settings);
+    return rc < 0 ? err_wrap(err, "step %zu", whole->n_later_steps + 1) : 0;
+}
+
+int job_steps_describe(Pb__JobSpec *spec, const struct weft_job *job, struct session *session,
+                       struct err *err)
+{
+    /* The later ones first, while the session's settings are still the user's. */
+    for (const struct weft_job *step = job->next; step; step = step->next) {
+        if (spec->n_later_steps + 1 == MOST_STEPS)
+            return err_set(err, ERR_INVALID,
+                           "a job is limited to %d steps; to loop, use repeat_while", MOST_STEPS);
+        if (add_later_step(spec, step, session, err) < 0)
+            return -1;
+    }
+    return configure_step(spec, job, true, &session->settings, &session->arena, err);
+}

@@ -1,0 +1,88 @@
+#include "worker/steps.h"
+
+#include <unistd.h>
+
+#include "base/message.h"
+#include "engine/map_output.h"
+#include "storage/storage.h"
+
+static int read_gathered_parts(Pb__JobSpec *step, uint32_t epoch, struct arena *arena,
+                               struct err *err)
+{
+    const struct storage *storage = storage_of(step->staging);
+    const char *gathered = storage->gathered_path(step->staging, epoch, arena);
+    char **names = storage->list(gathered, arena, err);
+    step->n_inputs = 0;
+    step->generating_maps = 0;
+    for (; names && *names; names++) {
+        if (!text_starts_with(*names, "part-"))
+            continue;
+        Pb__InputFile *file = message_new(arena, &pb__input_file__descriptor);
+        struct storage_entry entry;
+        file->path = arena_printf(arena, "%s/%s", gathered, *names);
+        if (storage->inspect(file->path, &entry, err) < 0)
+            return -1;
+        file->size = entry.size;
+        file->modified_ns = entry.modified_ns;
+        message_append(arena, step, inputs, file);
+    }
+    return names ? 0 : -1;
+}
+
+const Pb__JobSpec *step_spec(const Pb__JobSpec *whole, const Pb__StepPosition *position,
+                             struct arena *arena, struct err *err)
+{
+    if (!position)
+        return whole;
+    if (position->index > whole->n_later_steps) {
+        err_format(err, ERR_INVALID, "the job has no step %u", position->index + 1);
+        return NULL;
+    }
+    Pb__JobSpec *step =
+        position->index
+            ? message_unpack(arena, &pb__job_spec__descriptor,
+                             slice_of_field(whole->later_steps[position->index - 1]), err)
+            : memcpy(arena_alloc(arena, sizeof *whole), whole, sizeof *whole);
+    if (!step)
+        return NULL;
+    step->output = whole->output;
+    step->staging = whole->staging;
+    step->later_steps = whole->later_steps;
+    step->n_later_steps = whole->n_later_steps;
+    /* An AppMaster that is only there to end the job may find the staging place gone. */
+    if (read_gathered_parts(step, position->input_epoch, arena, err) < 0)
+        step->missing_input = arena_strdup(arena, err->text);
+    return step;
+}
+
+static bool asks_for_more(const Pb__JobSpec *step, const Pb__Counters *counters)
+{
+    for (size_t i = 0; step->repeat_while && i < counters->n_named; i++)
+        if (strcmp(counters->named[i]->name, step->repeat_while) == 0 &&
+            counters->named[i]->value > 0)
+            return true;
+    return false;
+}
+
+Pb__StepPosition *step_after(const Pb__JobSpec *step, const Pb__StepPosition *position,
+                             const Pb__Counters *counters, struct arena *arena)
+{
+    Pb__StepPosition *next = message_new(arena, &pb__step_position__descriptor);
+    next->index = position ? position->index : 0;
+    next->round = position ? position->round + 1 : 1;
+    if (next->round >= step->most_rounds || !asks_for_more(step, counters)) {
+        next->index++;
+        next->round = 0;
+    }
+    return step->replay || next->index > step->n_later_steps ? NULL : next;
+}
+
+void step_forget_map_outputs(const char *dir, const Pb__StepPosition *position)
+{
+    struct arena arena = { 0 };
+    struct err ignored; /* they go with the job in any case */
+    for (char **name = storage_posix.list(dir, &arena, &ignored); name && *name; name++)
+        if (map_output_is_named(*name) && epoch_in_name(*name) <= position->input_epoch)
+            (void)unlink(arena_printf(&arena, "%s/%s", dir, *name));
+    arena_free(&arena);
+}
