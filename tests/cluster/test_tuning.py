@@ -117,3 +117,20 @@ def test_spills_follow_the_memory_or_are_reported(private, data, tmp_path):
     settings = {"io.sort.mb": 1, "weft.private.slots": 2}
     status = run(private, "sort", data / "even", tmp_path / "tiny", **settings)
     assert findings(status)["many spills"]["advice"] == "raise mapreduce.task.io.sort.mb"
+
+
+@pytest.mark.parametrize("kind", ["inner", "full"])
+def test_join_spreads_a_common_key(private, tmp_path, kind):
+    left = [f"{'common' if n % 2 else n}\tleft {n}" for n in range(40_000)]
+    right = ["common\ta", "common\tb", "lonely\tc", *(f"{n}\tr" for n in range(0, 40_000, 2))]
+    for name, rows in ("left", left), ("right", right):
+        (tmp_path / name).write_text("".join(f"{row}\n" for row in rows))
+    private.run(
+        *["run", "join", "--key", 1, "--type", kind, "--broadcast", "none"],
+        *["-Dmapreduce.job.reduces=8", tmp_path / "left", tmp_path / "right", tmp_path / "out"],
+    )
+    expected = [f"{row}\t{x}" for row in left for x in ("ab" if "common" in row else "r")]
+    expected += ["lonely\t\tc"] * (kind == "full")
+    parts = [part.decode().splitlines() for part in read_parts(tmp_path / "out")]
+    assert sorted(row for part in parts for row in part) == sorted(expected)
+    assert max(map(len, parts)) < 1.3 * len(expected) / 8

@@ -3,10 +3,12 @@
 #include <stdlib.h>
 
 #include "join_rows.h"
+#include "join_skew.h"
 #include "table.h"
 
 #define BROADCAST_SETTING "join.broadcast"
 #define BROADCAST_SHARE 64 /* of a map's memory; short rows grow twentyfold in the index */
+#define SHARES_OF_A_COMMON_KEY 64
 
 enum {
     LEFT,
@@ -130,20 +132,44 @@ static void map_with_index(struct weft_task *task, const struct weft_record *rec
     while (join_index_next(&index_of_held, key, &cursor, &match));
 }
 
-/* In the reducers. A shuffled key is the row's key, then a tag that only a NULL key has, then a
- * byte that puts the held side first. The tag keeps NULLs from matching, and spreads them. */
+/* In the reducers. A shuffled key is the row's key, then perhaps a tag, then a byte that puts the
+ * held side first. A NULL key's tag keeps it from matching, and spreads it. A very common key's tag
+ * is one byte, which deals its streamed rows into shares that each get all of its held rows. */
+
+static void emit_tagged(struct weft_task *task, uint32_t input, struct weft_bytes tag,
+                        struct weft_bytes row)
+{
+    line.size = 0;
+    weft_key_add_text(&line, key, WEFT_ASCENDING);
+    weft_append(&line, tag);
+    bool is_streamed = input == streamed;
+    weft_append(&line, WEFT_BYTES_OF(is_streamed));
+    weft_emit(task, weft_contents(&line), row);
+}
 
 static void map_to_reducers(struct weft_task *task, const struct weft_record *record)
 {
     if (!read_row(task, record))
         return;
-    line.size = 0;
-    weft_key_add_text(&line, key, WEFT_ASCENDING);
+    struct weft_bytes row = rest_of_row(record->input);
+    uint64_t unique = record->offset << 1 | record->input;
+    uint8_t share = (unique * 0x9E3779B97F4A7C15 >> 32) % SHARES_OF_A_COMMON_KEY;
     if (has_null_key(&sides[record->input]))
-        weft_key_add_int64(&line, (int64_t)(record->offset << 1 | record->input), WEFT_ASCENDING);
-    bool is_streamed = record->input == streamed;
-    weft_append(&line, WEFT_BYTES_OF(is_streamed));
-    weft_emit(task, weft_contents(&line), rest_of_row(record->input));
+        emit_tagged(task, record->input, WEFT_BYTES_OF(unique), row);
+    else if (!join_skew_has(key))
+        emit_tagged(task, record->input, WEFT_EMPTY, row);
+    else if (record->input == streamed)
+        emit_tagged(task, streamed, WEFT_BYTES_OF(share), row);
+    else
+        for (share = 0; share < SHARES_OF_A_COMMON_KEY; share++)
+            emit_tagged(task, held, WEFT_BYTES_OF(share), row);
+}
+
+static bool sample_key(struct weft_task *task, const struct weft_record *record)
+{
+    struct side *side = &sides[streamed];
+    return !table_read_row(task, &side->table, record) ||
+           join_skew_note(task, table_key(&side->table, &side->keys, &joined_key));
 }
 
 static size_t group_size(struct weft_bytes shuffled)
@@ -175,7 +201,9 @@ static void reduce(struct weft_task *task, struct weft_bytes name)
         else if (sides[streamed].keeps_unmatched)
             emit_row(task, sides[held].missing, row);
     }
-    if (!matched && sides[held].keeps_unmatched)
+    bool is_share =
+        name.size == 1; /* of a key that has streamed rows in other shares, if not here */
+    if (!matched && !is_share && sides[held].keeps_unmatched)
         emit_with_group(task, sides[streamed].missing);
 }
 
@@ -240,6 +268,8 @@ static void choose_method(struct weft_task *task, struct weft_job *job)
         weft_reject(task, "--broadcast is '%s' but must be left, right or none", broadcast);
     }
     streamed = !held;
+    if (!job->map_only)
+        join_skew_find(task, streamed, sample_key);
 }
 
 static bool open_side(struct weft_task *task, uint32_t input, const char *own_option)
