@@ -92,3 +92,10 @@ def test_private_records_are_few_and_private(private, lines):
     assert all(stat.S_IMODE(path.stat().st_mode) & 0o077 == 0 for path in [root, *root.rglob("*")])
     assert "not among the last 10 failures" in private.fail(*offered(reports[0], "replay"))
     assert private.json("job", "status", offered(reports[1], "logs")[2])["state"] == "FAILED"
+
+
+def test_the_last_status_is_in_the_report(private, lines):
+    mapper = """awk '{ print "reporter:status:at " NR > "/dev/stderr" } END { exit 1 }'"""
+    args = ["-Dmapreduce.job.maps=1", "-input", lines, "-output", lines.parent / "out"]
+    report = private.fail("streaming", *args, "-mapper", mapper)
+    assert "status: at 3000\n" in report and "status: at 2999\n" not in report

@@ -2,9 +2,11 @@
 
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "streaming/classes.h"
 
+#define STATUS_PERIOD_MS 1000
 #define MOST_REPORT_BYTES (64 * KIB)
 
 /* "group,name,amount" */
@@ -23,13 +25,30 @@ static bool count(struct reporter *reporter, char *text)
     return true;
 }
 
-/* A status only shows that the command is alive. A report that makes no sense is logged. */
+static void log_status(struct reporter *reporter)
+{
+    buf_append(&reporter->log, buf_slice(&reporter->status));
+    reporter->status.size = 0;
+    reporter->status_logged_at = now_ms();
+}
+
+/* Some commands report for each record, so the log gets one status a second, and the last. */
+static void take_status(struct reporter *reporter, const char *text)
+{
+    reporter->status.size = 0;
+    buf_printf(&reporter->status, "status: %s\n", text);
+    if (now_ms() - reporter->status_logged_at >= STATUS_PERIOD_MS)
+        log_status(reporter);
+}
+
+/* A report that makes no sense is logged. */
 static void act_on_line(struct reporter *reporter)
 {
     char *line = buf_text(&reporter->line);
     char *kind = text_starts_with(line, reporter->prefix) ? line + strlen(reporter->prefix) : "";
-    if (!text_starts_with(kind, "status:") &&
-        !(text_starts_with(kind, "counter:") && count(reporter, kind + strlen("counter:"))))
+    if (text_starts_with(kind, "status:"))
+        take_status(reporter, text_trim(kind + strlen("status:")));
+    else if (!(text_starts_with(kind, "counter:") && count(reporter, kind + strlen("counter:"))))
         buf_printf(&reporter->log, "%s\n", line);
     reporter->line.size = 0;
 }
@@ -87,6 +106,8 @@ void reporter_end_line(struct reporter *reporter)
 {
     if (reporter->line.size || reporter->state != REPORTER_UNSURE)
         reporter_take(reporter, slice_of("\n"));
+    log_status(reporter);
+    reporter_take(reporter, SLICE_EMPTY);
 }
 
 void reporter_free(struct reporter *reporter)
@@ -94,4 +115,5 @@ void reporter_free(struct reporter *reporter)
     counters_free(&reporter->counters);
     buf_free(&reporter->line);
     buf_free(&reporter->log);
+    buf_free(&reporter->status);
 }

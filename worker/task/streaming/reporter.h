@@ -16,6 +16,8 @@ struct reporter {
         REPORTER_AFTER_CR, /* that ended a report */
     } state;
     struct buf line, log;
+    struct buf status; /* the latest, if it is not in the log yet */
+    uint64_t status_logged_at;
 };
 
 void reporter_take(struct reporter *reporter, struct slice bytes);
