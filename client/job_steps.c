@@ -3,6 +3,7 @@
 #include "client/submit.h"
 #include "format/format.h"
 #include "job/context.h"
+#include "job/loader.h"
 
 #define MOST_STEPS 100
 #define DEFAULT_MOST_ROUNDS 100
@@ -41,6 +42,14 @@ static void describe_shape(Pb__JobSpec *spec, struct weft_task *task, struct are
         settings_put(task->defaults, SETTING_OUTPUT_FORMAT, "raw");
 }
 
+/* What a user's own maps emit may be worth seeing. A built-in's is not its answer. */
+static bool lacks_reducers(const struct weft_task *task)
+{
+    return !job_is_shared_object(task->spec->program) && !task->job.map_only &&
+           settings_has(task->settings, SETTING_REDUCES) &&
+           settings_integer(task->settings, SETTING_REDUCES) == 0;
+}
+
 /* The user's input format is the first step's, and the output format the last one's. */
 static int configure_step(Pb__JobSpec *spec, const struct weft_job *job, bool is_first,
                           struct settings *settings, struct arena *arena, struct err *err)
@@ -61,6 +70,9 @@ static int configure_step(Pb__JobSpec *spec, const struct weft_job *job, bool is
         rc = err_set(err, ERR_INVALID,
                      "configure cannot change `next`, and only a first step has side_inputs or "
                      "generating_maps");
+    if (rc == 0 && lacks_reducers(&task))
+        rc = err_set(err, ERR_INVALID, "this job needs reducers; leave out %s=0",
+                     setting_name(SETTING_REDUCES));
     if (rc == 0)
         describe_shape(spec, &task, arena);
     job_context_free(&task);

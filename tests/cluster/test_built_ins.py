@@ -125,3 +125,10 @@ def test_no_input_at_all(private, tmp_path, job):
     (tmp_path / "in").mkdir()
     private.run("run", job, "-Dmapreduce.job.reduces=2", tmp_path / "in", tmp_path / "out")
     assert read_parts(tmp_path / "out") == [b"", b""]
+
+
+@pytest.mark.parametrize("job", ["wordcount", "sort", "distinct", "terasort"])
+def test_a_job_whose_answer_needs_reducers_refuses_to_go_without(private, tmp_path, job):
+    (tmp_path / "in").write_bytes(b"a b".ljust(99) + b"\n")
+    said = private.fail("run", job, "-Dmapred.reduce.tasks=0", tmp_path / "in", tmp_path / "out")
+    assert "needs reducers" in said and not (tmp_path / "out").exists()

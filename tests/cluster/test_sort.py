@@ -123,7 +123,7 @@ def test_a_line_that_is_half_the_input_is_spread(cluster, tmp_path, options):
         ("-t, -t:", "two different separators"),
         ("-nx", "unknown option -nx"),
         ("-nk", "--key needs KEY"),
-        ("-n -Dmapreduce.job.reduces=0", "need reducers"),
+        ("-n -Dmapreduce.job.reduces=0", "needs reducers"),
     ],
 )
 def test_refusals(private, tmp_path, options, message):

@@ -165,7 +165,6 @@ static void configure(struct weft_task *task, struct weft_job *job)
     }
     if (!keys.count)
         weft_default(task, "mapreduce.job.reduces", "1");
-    table_need_reducers(task);
     job->fold = sources.count == 1 ? kinds[results[0].kind].fold : fold;
     job->fold_size = value_size;
     if (table.width && weft_option(task, "--output-header"))

@@ -262,9 +262,7 @@ static void choose_method(struct weft_task *task, struct weft_job *job)
         job->map_setup = load_index;
         job->map = map_with_index;
         job->map_cleanup = keep_index;
-    } else if (strcmp(broadcast, "none") == 0) {
-        table_need_reducers(task);
-    } else {
+    } else if (strcmp(broadcast, "none") != 0) {
         weft_reject(task, "--broadcast is '%s' but must be left, right or none", broadcast);
     }
     streamed = !held;

@@ -156,9 +156,6 @@ static void configure(struct weft_task *task, struct weft_job *job)
         job->fold = drop_repeat;
         job->reduce = write_key_once;
     }
-    const char *reducers = weft_setting(task, "mapreduce.job.reduces");
-    if (job->reduce && reducers && strcmp(reducers, "0") == 0)
-        weft_fail(task, "these options need reducers; leave out mapreduce.job.reduces=0");
 }
 
 WEFT_JOB(.name = "sort", .summary = "sort lines, as `LC_ALL=C sort` does",

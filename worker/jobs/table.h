@@ -53,8 +53,6 @@ bool table_find_columns(struct weft_task *task, struct table *table, const char 
 /* The same for each use of an option. */
 bool table_option_columns(struct weft_task *task, struct table *table, const char *option,
                           struct table_columns *columns);
-/* Refuses a job that is set to run without reducers. */
-void table_need_reducers(struct weft_task *task);
 
 /* Fills in `cells`, which borrow from the record. False also for a header or a blank row. */
 bool table_read_row(struct weft_task *task, struct table *table, const struct weft_record *record);

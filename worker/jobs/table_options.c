@@ -130,10 +130,3 @@ bool table_option_columns(struct weft_task *task, struct table *table, const cha
             return false;
     return true;
 }
-
-void table_need_reducers(struct weft_task *task)
-{
-    const char *reduces = weft_setting(task, "mapreduce.job.reduces");
-    if (reduces && strtol(reduces, NULL, 10) == 0)
-        weft_reject(task, "this job needs reducers; leave out mapreduce.job.reduces=0");
-}
