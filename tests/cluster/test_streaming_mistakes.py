@@ -227,3 +227,9 @@ def test_aggregate_names_the_record_that_it_cannot_use(stream, line, cause):
 )
 def test_broken_binary_output_is_explained(stream, io, mapper, cause):
     assert cause in stream.fail(data="a\n", mapper=mapper, io=io)
+
+
+def test_killing_a_leftover_that_might_still_write_draws_a_remark(stream):
+    mapper = "sh -c 'cat; (sleep 600; echo late) &'"
+    assert stream.run(data="a\n", mapper=mapper) == b"a\t\n"
+    assert "what they had yet to write is missing" in stream.said

@@ -186,6 +186,7 @@ static bool leftovers_are_idle(struct child *child)
     bool idle = child->leftovers_seen_ms && work == child->leftovers_work;
     child->leftovers_seen_ms = now;
     child->leftovers_work = work;
+    child->run->cut_off = idle;
     if (idle)
         (void)fputs("weft: ending the idle processes that the command left behind\n", stderr);
     return idle;

@@ -61,6 +61,7 @@ static int run_command(struct stage *stage, struct child_feed *feed, struct reco
     if (child_run(&run, err) < 0)
         return blame(stage, err);
     stage->unread_inputs += run.left_input;
+    stage->cut_offs += run.cut_off;
     return 0;
 }
 
@@ -169,6 +170,7 @@ void stage_close(struct stage *stage, struct counters *counters)
     if (counters) {
         counters_add(counters, &stage->reporter.counters);
         add_notice(counters, STREAMING_UNREAD_INPUT, stage->unread_inputs);
+        add_notice(counters, STREAMING_CUT_OFF, stage->cut_offs);
         add_notice(counters, STREAMING_DROPPED_COUNTERS, stage->reporter.dropped);
     }
     reporter_free(&stage->reporter);
