@@ -91,19 +91,32 @@ static int link_or_copy(const char *from_path, const char *to_path)
     return cause ? -1 : 0;
 }
 
-static int link_attempt(const char *staging, const char *attempt, const char *gathered,
-                        struct err *err)
+static int link_contents(const char *from, const char *to, struct err *err);
+
+/* A streaming command may add files and directories of its own. Tasks can share a directory. */
+static int link_entry(const char *from, const char *to, struct err *err)
+{
+    struct stat status;
+    bool is_directory = lstat(from, &status) == 0 && S_ISDIR(status.st_mode);
+    if (is_directory ? mkdir(to, 0777) == 0 : link_or_copy(from, to) == 0)
+        return is_directory ? link_contents(from, to, err) : 0;
+    if (errno != EEXIST)
+        return err_sys(err, errno, "gather %s", from);
+    if (is_directory && lstat(to, &status) == 0 && S_ISDIR(status.st_mode))
+        return link_contents(from, to, err);
+    return err_set(err, ERR_INVALID,
+                   "two tasks wrote an output file named %s; put the task's number in its name",
+                   path_name(from));
+}
+
+static int link_contents(const char *from, const char *to, struct err *err)
 {
     struct arena arena = { 0 };
-    const char *directory = arena_printf(&arena, "%s/%s", staging, attempt);
-    char **names = storage_posix.list(directory, &arena, err);
+    char **names = storage_posix.list(from, &arena, err);
     int rc = names ? 0 : -1;
-    for (; rc == 0 && *names; names++) {
-        const char *from = arena_printf(&arena, "%s/%s", directory, *names);
-        const char *to = arena_printf(&arena, "%s/%s", gathered, *names);
-        if (link_or_copy(from, to) < 0)
-            rc = err_sys(err, errno, "gather %s", from);
-    }
+    for (; rc == 0 && *names; names++)
+        rc = link_entry(arena_printf(&arena, "%s/%s", from, *names),
+                        arena_printf(&arena, "%s/%s", to, *names), err);
     arena_free(&arena);
     return rc;
 }
@@ -124,8 +137,11 @@ int posix_gather(const char *staging, const struct id_text *attempts, size_t cou
         rc = err_sys(err, errno, "create %s", gathered);
     else
         commit->identity = status.st_ino;
-    for (size_t i = 0; rc == 0 && i < count; i++)
-        rc = link_attempt(staging, attempts[i].text, gathered, err);
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        char *attempt = xasprintf("%s/%s", staging, attempts[i].text);
+        rc = link_contents(attempt, gathered, err);
+        free(attempt);
+    }
     if (rc == 0 && (file_create(marker, 0666, SLICE_EMPTY, err) < 0 ||
                     file_sync(gathered, err) < 0 || file_sync(staging, err) < 0))
         rc = -1;

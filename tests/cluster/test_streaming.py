@@ -328,3 +328,15 @@ def test_too_many_counters_do_not_fail_the_job(stream):
     mapper = "sh -c 'seq -f reporter:counter:G,c%g,1 10005 >&2; cat'"
     assert stream.run(data="a\n", mapper=mapper) == b"a\t\n"
     assert "5 counter lines were dropped" in stream.said
+
+
+def test_tasks_share_the_directories_that_they_make_in_the_output(stream):
+    stream.write("in/other", "b\n")
+    stream.write(
+        "map.sh", 'cd "${mapred_work_output_dir#file:}"; mkdir -p x/y; read k; echo $k >x/y/$k'
+    )
+    stream.run(data="a\n", mapper="map.sh", files="map.sh", reducer="NONE")
+    made = {path.name: path.read_text() for path in (stream.out / "x/y").iterdir()}
+    assert made == {"a": "a\n", "b": "b\n"}
+    mapper = "sh -c 'cat >\"${mapred_work_output_dir#file:}/same\"'"
+    assert "two tasks wrote an output file named same" in stream.fail(mapper=mapper, reducer="NONE")
