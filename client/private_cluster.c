@@ -114,6 +114,9 @@ static _Noreturn void keep(const struct blueprint *blueprint, int lifeline)
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGHUP);
     (void)sigprocmask(SIG_BLOCK, &signals, NULL);
+    /* What came before setsid() was sent to the client's group, and the client has it too. */
+    while (sigtimedwait(&signals, NULL, &(struct timespec){ 0 }) > 0)
+        ;
     (void)sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP },
                     NULL);
     start_daemon(blueprint, true, &signals);

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import signal
+import time
 
 import pytest
 from harness import Cluster, define, read_parts, wait_until
@@ -204,4 +205,17 @@ def test_a_private_cluster_whose_keeper_is_killed(private, gate, tmp_path):
         assert "the private cluster has stopped" in client.communicate(timeout=30)[1]
     assert client.returncode == 1
     wait_until(lambda: not processes_of(private), "the daemons to follow their keeper")
+    assert names_in(private.scratch) == [] and names_in(tmp_path) == ["client", "orders"]
+
+
+def test_ctrl_c_while_a_private_cluster_starts(private, gate, tmp_path):
+    args = "run", OBEY, write_orders(tmp_path, gate.order), tmp_path / "out"
+    for attempt in range(40):
+        with private.start(*args, start_new_session=True) as client:
+            while not any(private.scratch.glob("*/worker.socket")):  # the keeper starts next
+                assert client.poll() is None
+            time.sleep(attempt * 0.00002)
+            os.killpg(client.pid, signal.SIGINT)
+            assert "its client was interrupted" in client.communicate(timeout=30)[1]
+        assert client.returncode == -signal.SIGINT
     assert names_in(private.scratch) == [] and names_in(tmp_path) == ["client", "orders"]
