@@ -49,6 +49,16 @@ static int add_directory(struct input_list *list, const char *path, const struct
     return 0;
 }
 
+/* These may look like files, but differ from one process to the next, or have no true size. */
+static bool is_kernel_view(const char *path)
+{
+    static const char *const prefixes[] = { "/dev/stdin", "/dev/fd/", "/proc/", "/sys/" };
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(path, prefixes[i]))
+            return true;
+    return false;
+}
+
 static int add_path(struct input_list *list, char *path, const struct ancestor *parent,
                     struct err *err)
 {
@@ -57,9 +67,10 @@ static int add_path(struct input_list *list, char *path, const struct ancestor *
         return -1;
     if (entry.kind == ENTRY_DIRECTORY)
         return add_directory(list, path, &(struct ancestor){ entry.identity, parent }, err);
-    if (entry.kind != ENTRY_FILE)
-        return err_set(err, ERR_INVALID, "%s is a pipe or a device; save its data to a file first",
-                       path);
+    if (entry.kind != ENTRY_FILE || is_kernel_view(path))
+        return err_set(
+            err, ERR_INVALID,
+            "%s is a pipe, a device or made up by the kernel; save its data to a file first", path);
     Pb__InputFile *file = message_new(list->arena, &pb__input_file__descriptor);
     file->path = path;
     file->size = entry.size;

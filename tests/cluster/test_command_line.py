@@ -52,6 +52,7 @@ BAD_INPUT = [
     ("run wordcount closed out", "closed: Permission denied"),
     ("run wordcount taken out", "input.dir.recursive"),
     ("run wordcount pipe out", "pipe"),
+    ("run wordcount /proc/cpuinfo out", "save its data to a file"),
     ("run wordcount in", "argument is missing"),
     ("run wordcont in out", "wordcount"),
     ("run missing.so in out", "missing.so"),
