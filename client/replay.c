@@ -78,14 +78,6 @@ static int restore_spec(struct replay *replay, struct err *err)
     return 0;
 }
 
-static bool is_replaced(const struct replay *replay, const char *name)
-{
-    VEC_EACH (file, &replay->request.files)
-        if (strcmp(file->resource->name, name) == 0)
-            return true;
-    return false;
-}
-
 static int restore_files(struct replay *replay, const text_list *replacements, struct err *err)
 {
     struct arena *arena = &replay->session.arena;
@@ -93,10 +85,11 @@ static int restore_files(struct replay *replay, const text_list *replacements, s
         if (job_request_ship(&replay->request, &replay->session, *list, err) < 0)
             return -1;
     const Pb__Submission *submission = replay->record->submission;
+    size_t given = replay->request.files.count;
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < submission->n_files; i++) {
         const Pb__Resource *resource = submission->files[i];
-        if (is_replaced(replay, resource->name))
+        if (shipment_find(&replay->request.files, resource->name))
             continue;
         const char *path = arena_printf(arena, "%s/file-%zu", replay->dir, i);
         struct buf bytes = { 0 };
@@ -106,6 +99,9 @@ static int restore_files(struct replay *replay, const text_list *replacements, s
             rc = -1;
         buf_free(&bytes);
     }
+    if (given && submission->n_files && replay->request.files.count == given + submission->n_files)
+        report_note("--files replaces none of the job's files; to replace %s, write PATH#%s",
+                    submission->files[0]->name, submission->files[0]->name);
     return rc;
 }
 

@@ -46,7 +46,10 @@ def test_a_failed_task_can_be_replayed_with_a_fixed_script(stream):
     replay = next(line for line in said.splitlines() if "weft job replay" in line)
     arguments = shlex.split(replay[replay.index("job replay") :])
     assert "marker" in stream.client.fail(*arguments)
-    stream.client.run(*arguments, "--files", stream.write("map.sh", "cat\n"))
+    said = stream.client.fail(*arguments, "--files", stream.write("fixed.sh", "cat\n"))
+    assert "to replace map.sh, write PATH#map.sh" in said
+    said = stream.client.run(*arguments, "--files", stream.write("map.sh", "cat\n")).stderr
+    assert "replaces none" not in said
 
 
 @pytest.mark.parametrize(
