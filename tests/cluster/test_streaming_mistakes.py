@@ -236,3 +236,17 @@ def test_killing_a_leftover_that_might_still_write_draws_a_remark(stream):
     mapper = "sh -c 'cat; (sleep 600; echo late) &'"
     assert stream.run(data="a\n", mapper=mapper) == b"a\t\n"
     assert "what they had yet to write is missing" in stream.said
+
+
+@pytest.mark.parametrize(
+    ("command", "hints"),
+    [
+        ("cat | sort", {"no shell"}),
+        ("grep absent", {"no match"}),
+        ("grep -E (", set()),
+        ("sh -c 'cat | false'", set()),
+    ],
+)
+def test_common_slips_in_a_command_get_a_hint(stream, command, hints):
+    said = stream.fail(data="a\n", mapper=command)
+    assert {hint for hint in ("no shell", "no match") if hint in said} == hints

@@ -27,14 +27,30 @@ void stage_init(struct stage *stage, struct task *task, const struct streaming_j
     }
 }
 
+/* Two slips that a command's own messages do not explain. */
+static const char *hint_for(char *const *words, const char *cause)
+{
+    static const char *const operators[] = { "|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1" };
+    for (char *const *word = words + 1; *word; word++)
+        for (size_t i = 0; i < COUNT_OF(operators); i++)
+            if (strcmp(*word, operators[i]) == 0)
+                return "; commands have no shell, so for a pipe or a redirection write sh -c '...'";
+    if (text_ends_with(words[0], "grep") && text_ends_with(cause, "status 1"))
+        return "; grep exits with 1 if a split has no match, which -D "
+               "stream.non.zero.exit.is.failure=false allows";
+    return "";
+}
+
 /* Says whose error it is. */
 static int blame(const struct stage *stage, struct err *err)
 {
     const struct step *step = stage->step;
     struct err cause = *err;
-    err_format(err, cause.kind, "the %s `%.*s`%s %s", step_names[stage->kind].role,
+    err_format(err, cause.kind, "the %s `%.*s`%s %s%s", step_names[stage->kind].role,
                SHOWN_COMMAND_SIZE, step->command ? step->command : step->class->name,
-               cause.kind == ERR_USER_CODE ? "" : ":", cause.text);
+               cause.kind == ERR_USER_CODE ? "" : ":", cause.text,
+               step->command && cause.kind == ERR_USER_CODE ? hint_for(step->words, cause.text)
+                                                            : "");
     return -1;
 }
 
