@@ -143,7 +143,8 @@ static int tell_replay(struct session *session, const Pb__JobRecord *record, str
 {
     const char *job = record->submission->job;
     id.number = 0;
-    if (logs_print(session, record, attempt_name(job, id).text, stderr, err) < 0)
+    if (logs_print(session, record, attempt_name(job, id).text,
+                   (struct log_target){ .file = stderr }, err) < 0)
         return -1;
     if (record->state == PB__JOB_STATE__SUCCEEDED)
         report_note("the task succeeded this time");
@@ -161,6 +162,8 @@ int follow_job(struct session *session, const char *job, const struct follow_sty
     if (!status)
         return err_wrap(err, "lost track of %s", job);
     const Pb__JobRecord *record = status->record;
+    if (style->replayed && style->json)
+        report_json(job_status_json(status));
     if (style->replayed)
         return tell_replay(session, record, attempt_id_of(style->replayed), err);
     bool succeeded = record->state == PB__JOB_STATE__SUCCEEDED;

@@ -108,7 +108,12 @@ static int show_logs(struct job_command *command, struct err *err)
     struct attempt_id id;
     if (command->attempt && !attempt_name_parse(wanted, command->id, &id))
         return err_set(err, ERR_INVALID, "%s is not an attempt of %s", wanted, command->id);
-    int count = logs_print(&command->session, command->status->record, wanted, stdout, err);
+    struct log_target target = { stdout, command->json ? json_object() : NULL };
+    int count = logs_print(&command->session, command->status->record, wanted, target, err);
+    if (count < 0)
+        json_decref(target.json);
+    else if (target.json)
+        report_json(target.json);
     if (count == 0)
         report_note(
             "no log is kept for %s: a log appears when an attempt that wrote to stderr ends",
@@ -119,7 +124,7 @@ static int show_logs(struct job_command *command, struct err *err)
 static int replay(struct job_command *command, struct err *err)
 {
     return replay_attempt(&command->session, command->status->record, command->attempt,
-                          &command->files, command->daemons, err);
+                          &command->files, command->json, command->daemons, err);
 }
 
 static int wait_for_job(struct job_command *command, struct err *err)

@@ -2,12 +2,19 @@
 
 #include <unistd.h>
 
+#include "base/job_status.h"
 #include "base/text.h"
 #include "client/job_files.h"
 
 /* Exact bytes for a file or a pipe; a terminal gets no control characters. */
-static void print_log(const char *attempt, const char *wanted, struct slice log, FILE *out)
+static void print_log(const char *attempt, const char *wanted, struct slice log,
+                      struct log_target target)
 {
+    if (target.json) {
+        (void)json_object_set_new(target.json, attempt, bytes_json(log));
+        return;
+    }
+    FILE *out = target.file;
     struct buf safe = { 0 };
     bool headed = strcmp(attempt, wanted) != 0;
     if (headed)
@@ -36,8 +43,8 @@ static bool is_among(const char *name, char *const *names)
     return *names != NULL;
 }
 
-int logs_print(struct session *session, const Pb__JobRecord *record, const char *wanted, FILE *out,
-               struct err *err)
+int logs_print(struct session *session, const Pb__JobRecord *record, const char *wanted,
+               struct log_target out, struct err *err)
 {
     const char *job = record->submission->job;
     char **names = job_files_list(session, job, err);

@@ -106,7 +106,8 @@ static int restore_files(struct replay *replay, const text_list *replacements, s
 }
 
 int replay_attempt(struct session *origin, const Pb__JobRecord *record, const char *attempt,
-                   const text_list *files, const struct daemons *daemons, struct err *err)
+                   const text_list *files, bool json, const struct daemons *daemons,
+                   struct err *err)
 {
     struct replay replay = { .origin = origin, .record = record, .target = PB__REPLAY__INIT };
     int status = -1;
@@ -115,6 +116,7 @@ int replay_attempt(struct session *origin, const Pb__JobRecord *record, const ch
         restore_files(&replay, files, err) == 0) {
         replay.request.name = record->submission->name;
         replay.request.output = arena_printf(&replay.session.arena, "%s/output", replay.dir);
+        replay.request.style.json = json;
         replay.request.style.replayed = replay.target.attempt;
         status = job_request_run(&replay.request, &replay.session, daemons, err);
     }

@@ -192,6 +192,8 @@ static int run_on_cluster(struct job_request *request, struct session *session,
     private_cluster_will_stage(private_cluster, submission->staging);
     if (submit(session, submission, err) < 0)
         return -1;
+    if (request->detach && request->style.json)
+        return printf("{\"id\": \"%s\"}\n", submission->job) < 0;
     if (request->detach)
         return printf("%s\n", submission->job) < 0;
     interrupt_kills_job(session, submission->job);

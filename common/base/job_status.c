@@ -11,8 +11,7 @@ const char *job_state_name(Pb__JobState state)
     return value ? value->name : "UNKNOWN";
 }
 
-/* Keeps line breaks, which JSON can carry. */
-static json_t *bytes_json(struct slice bytes)
+json_t *bytes_json(struct slice bytes)
 {
     struct buf text = { 0 };
     text_append_lines(&text, bytes, "");

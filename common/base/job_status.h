@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "base/slice.h"
 #include "proto/master.pb-c.h"
 
 const char *job_state_name(Pb__JobState state);
@@ -15,6 +16,8 @@ static inline bool job_state_is_final(Pb__JobState state)
 }
 
 /* Each returns a new reference. Bytes that are not printable UTF-8 appear as \xNN. */
+/* Any bytes as a string. Keeps line breaks, which JSON can carry. */
+json_t *bytes_json(struct slice bytes);
 json_t *job_status_json(const Pb__JobStatus *status);
 json_t *job_list_json(const Pb__JobList *list);
 json_t *node_list_json(const Pb__NodeList *list);

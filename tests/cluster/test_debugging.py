@@ -1,5 +1,6 @@
 """The report of a failure, and the commands that it offers."""
 
+import json
 import re
 import shlex
 import stat
@@ -99,3 +100,13 @@ def test_the_last_status_is_in_the_report(private, lines):
     args = ["-Dmapreduce.job.maps=1", "-input", lines, "-output", lines.parent / "out"]
     report = private.fail("streaming", *args, "-mapper", mapper)
     assert "status: at 3000\n" in report and "status: at 2999\n" not in report
+
+
+def test_json_is_never_ignored(cluster, lines, tmp_path):
+    report = fail(cluster, lines, "picky.map")
+    logs = offered(report, "logs")
+    assert cluster.json(*logs) == {logs[3]: cluster.run(*logs).stdout}
+    replayed = cluster.attempt(*offered(report, "replay"), "--json")
+    assert json.loads(replayed.stdout)["state"] == "FAILED"
+    job = cluster.json("run", "wordcount", "--detach", lines, tmp_path / "out")["id"]
+    cluster.run("job", "wait", job)
