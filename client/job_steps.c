@@ -63,6 +63,7 @@ static int configure_step(Pb__JobSpec *spec, const struct weft_job *job, bool is
         settings_unset(settings, SETTING_OUTPUT_SEPARATOR);
         settings_unset(settings, SETTING_OUTPUT_COMPRESS);
     }
+    bool has_delimiter = settings_has(settings, SETTING_RECORD_DELIMITER); /* from the user */
     struct weft_task task = { .spec = spec, .settings = settings, .defaults = settings };
     int rc = job_configure(&task, job, err);
     if (rc == 0 && (task.job.next != job->next ||
@@ -70,6 +71,11 @@ static int configure_step(Pb__JobSpec *spec, const struct weft_job *job, bool is
         rc = err_set(err, ERR_INVALID,
                      "configure cannot change `next`, and only a first step has side_inputs or "
                      "generating_maps");
+    if (rc == 0 && has_delimiter && task.job.repeat_while)
+        rc = err_set(err, ERR_INVALID,
+                     "the first step repeats on its own lines, which %s would misread; convert the "
+                     "input to lines first",
+                     setting_name(SETTING_RECORD_DELIMITER));
     if (rc == 0 && lacks_reducers(&task))
         rc = err_set(err, ERR_INVALID, "this job needs reducers; leave out %s=0",
                      setting_name(SETTING_REDUCES));

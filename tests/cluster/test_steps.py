@@ -99,3 +99,9 @@ def test_pagerank(private, tmp_path):
     rows = [line.split() for line in b"".join(read_parts(tmp_path / "out")).decode().splitlines()]
     assert {page: float(rank) for page, rank in rows} == pytest.approx(ranks, abs=1e-4)
     assert [float(rank) for _, rank in rows] == sorted((float(r) for _, r in rows), reverse=True)
+
+
+def test_a_repeated_first_step_refuses_a_record_delimiter(private, numbers):
+    delimiter = "-Dtextinputformat.record.delimiter=;"
+    said = private.fail("run", COUNTDOWN, delimiter, numbers, numbers.parent / "out")
+    assert "repeats on its own lines" in said
