@@ -79,8 +79,11 @@ json_t *explain_json(const Pb__JobRecord *record)
     return json_pack("{so so}", "task_ms", phases, "findings", findings_json(record->report));
 }
 
-void explain_costly_findings(const Pb__JobRecord *record)
+void explain_briefly(const Pb__JobRecord *record)
 {
+    if (counter(record, COUNTER_UNFINISHED_REPEATS))
+        report_note(
+            "a repeated step was stopped by its most_rounds while its counter asked for more");
     double wall_ms = (double)(record->ended_ms - record->submitted_ms);
     for (size_t i = 0; record->report && i < record->report->n_findings; i++) {
         const Pb__Finding *finding = record->report->findings[i];

@@ -127,7 +127,7 @@ static const char *session_flags(struct session *session)
 static void tell_outcome(struct session *session, const Pb__JobStatus *status)
 {
     const Pb__JobRecord *record = status->record;
-    explain_costly_findings(record);
+    explain_briefly(record);
     report_outcome(stderr, record, true);
     if (record->state != PB__JOB_STATE__FAILED || !record->report || !record->report->n_failures)
         return;

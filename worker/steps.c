@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/counters.h"
 #include "base/message.h"
 #include "engine/map_output.h"
 #include "storage/storage.h"
@@ -65,12 +66,14 @@ static bool asks_for_more(const Pb__JobSpec *step, const Pb__Counters *counters)
 }
 
 Pb__StepPosition *step_after(const Pb__JobSpec *step, const Pb__StepPosition *position,
-                             const Pb__Counters *counters, struct arena *arena)
+                             Pb__Counters *counters, struct arena *arena)
 {
     Pb__StepPosition *next = message_new(arena, &pb__step_position__descriptor);
     next->index = position ? position->index : 0;
     next->round = position ? position->round + 1 : 1;
-    if (next->round >= step->most_rounds || !asks_for_more(step, counters)) {
+    bool wants_more = asks_for_more(step, counters);
+    if (!wants_more || next->round >= step->most_rounds) {
+        counters->values[COUNTER_UNFINISHED_REPEATS] += wants_more;
         next->index++;
         next->round = 0;
     }

@@ -9,8 +9,9 @@
 /* The description of the step at `position`, which is NULL at the start. Borrows from `whole`. */
 const Pb__JobSpec *step_spec(const Pb__JobSpec *whole, const Pb__StepPosition *position,
                              struct arena *arena, struct err *err);
-/* Where the job goes on once that step is done with these counters, or NULL if it is over. */
+/* Where the job goes on once that step is done with these counters, or NULL if it is over.
+ * Counts a step that asks for more rounds than it may have. */
 Pb__StepPosition *step_after(const Pb__JobSpec *step, const Pb__StepPosition *position,
-                             const Pb__Counters *counters, struct arena *arena);
+                             Pb__Counters *counters, struct arena *arena);
 /* Removes from a scratch directory the map output of the steps before `position`. */
 void step_forget_map_outputs(const char *dir, const Pb__StepPosition *position);

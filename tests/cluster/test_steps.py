@@ -46,7 +46,7 @@ def test_rounds_are_limited_and_only_the_last_step_is_compressed(private, number
     numbers.write_text("100\n")
     out = numbers.parent / "out"
     settings = {"mapred.output.compress": "true", "mapred.output.compression.codec": "gzip"}
-    private.run("run", COUNTDOWN, *define(settings), numbers, out)
+    assert "most_rounds" in private.run("run", COUNTDOWN, *define(settings), numbers, out).stderr
     assert gzip.decompress((out / "part-00000.gz").read_bytes()) == b"92,0,1,2,3,4,5,6,7\n"
 
 

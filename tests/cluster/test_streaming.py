@@ -314,14 +314,15 @@ def test_all_three_pipes_flow_at_once(stream):
     assert stream.counter("n") == 100_000
 
 
-def test_reports_stay_out_of_the_log(stream):
-    lines = r"say:status:hidden\r\nsay:counter:G,n,+2\rshown 1\nsay:counter:G\nsay:counter:G,n,3"
+def test_reports_are_taken_out_of_the_log(stream):
+    lines = r"say:status:busy\r\nsay:counter:G,n,+2\rshown 1\nsay:counter:G\nsay:counter:G,n,3"
     job = {"data": "", "settings": {"stream.stderr.reporter.prefix": "say:"}, "files": "job"}
     stream.write("job", f"printf '{lines}' >&2; exit $1")
     stream.run(mapper="job 0", **job)
     assert stream.counter("n") == 5
     said = stream.fail(mapper="job 1", **job)
-    assert "shown 1" in said and "say:counter:G\n" in said and "hidden" not in said
+    assert "shown 1" in said and "say:counter:G\n" in said and "G,n" not in said
+    assert "    status: busy\n" in said
 
 
 def test_too_many_counters_do_not_fail_the_job(stream):
