@@ -71,8 +71,8 @@ static const Pb__JobStatus *watch(struct session *session, const char *job, bool
             session_call(session, &request.base, &pb__job_status__descriptor, &arena, err);
         uint64_t now = now_ms();
         if (!status) {
-            /* A real master that has answered before may only be restarting. */
-            if (err->kind != ERR_NETWORK || !session->master_source || !request.seen_version ||
+            /* The master has answered before, so a real one may only be restarting. */
+            if (err->kind != ERR_NETWORK || !session->master_source ||
                 now - heard_at > MASTER_PATIENCE_MS) {
                 arena_free(&arena);
                 return NULL;

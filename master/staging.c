@@ -2,14 +2,13 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/ids.h"
 #include "base/log.h"
+#include "base/message.h"
 #include "net/digest.h"
 #include "net/rpc.h"
 
@@ -20,17 +19,20 @@ static char *place_of(const struct staging *staging, const char *job)
     return xasprintf("%s/%s", staging->root, job);
 }
 
-static int open_staged(const struct staging *staging, const char *job, const char *sha256,
-                       int flags, struct err *err)
+/* Returns a string to free, or NULL. */
+static char *staged_path(const struct staging *staging, const char *job, const char *sha256,
+                         struct err *err)
 {
-    if (!job_id_is_valid(job) || !digest_text_is_valid(sha256))
-        return err_set(err, ERR_INVALID, "malformed job id or hash");
-    char *path = xasprintf("%s/%s/%s", staging->root, job, sha256);
-    int fd = open(path, flags | O_CLOEXEC, 0600);
-    if (fd < 0)
-        err_format_errno(err, errno, "the master's staged file %s", path);
+    if (job_id_is_valid(job) && digest_text_is_valid(sha256))
+        return xasprintf("%s/%s/%s", staging->root, job, sha256);
+    err_format(err, ERR_INVALID, "malformed job id or hash");
+    return NULL;
+}
+
+static int finish_with(char *path, int rc, struct err *err)
+{
     free(path);
-    return fd;
+    return rc < 0 ? err_wrap(err, "the master's staged files") : 0;
 }
 
 int staging_create(const struct staging *staging, const char *job, struct err *err)
@@ -43,28 +45,21 @@ int staging_create(const struct staging *staging, const char *job, struct err *e
 
 int staging_write(const struct staging *staging, const Pb__Upload *upload, struct err *err)
 {
-    int fd = open_staged(staging, upload->job, upload->sha256, O_WRONLY | O_CREAT, err);
-    if (fd < 0)
-        return -1;
-    struct slice data = { (char *)upload->data.data, upload->data.len };
-    int cause = file_write_at(fd, data, upload->offset) < 0 ? errno : 0;
-    if (close(fd) < 0 && !cause)
-        cause = errno;
-    return cause ? err_sys(err, cause, "the master cannot write in %s", staging->root) : 0;
+    char *path = staged_path(staging, upload->job, upload->sha256, err);
+    struct slice data = slice_of_field(upload->data);
+    return finish_with(path, path ? file_write_piece(path, 0600, upload->offset, data, err) : -1,
+                       err);
 }
 
 static int seal_file(const struct staging *staging, const char *job, const Pb__Resource *resource,
                      struct err *err)
 {
-    int fd = open_staged(staging, job, resource->sha256, O_RDONLY, err), rc = 0;
-    if (fd < 0)
-        return -1;
-    if ((uint64_t)lseek(fd, 0, SEEK_END) != resource->size)
+    char *path = staged_path(staging, job, resource->sha256, err);
+    struct stat status;
+    int rc = !path ? -1 : stat(path, &status) < 0 ? err_sys(err, errno, "%s", path) : 0;
+    if (rc == 0 && (uint64_t)status.st_size != resource->size)
         rc = err_set(err, ERR_INVALID, "%s was not uploaded whole", resource->name);
-    else if (staging->durable && fsync(fd) < 0)
-        rc = err_sys(err, errno, "the master cannot write in %s", staging->root);
-    (void)close(fd);
-    return rc;
+    return finish_with(path, rc == 0 && staging->durable ? file_sync(path, err) : rc, err);
 }
 
 int staging_seal(const struct staging *staging, const Pb__Submission *submission, struct err *err)
@@ -83,15 +78,9 @@ int staging_seal(const struct staging *staging, const Pb__Submission *submission
 int staging_read(const struct staging *staging, const Pb__Download *download, struct buf *out,
                  struct err *err)
 {
-    int fd = open_staged(staging, download->job, download->sha256, O_RDONLY, err);
-    if (fd < 0)
-        return -1;
-    char *into = buf_reserve(out, RPC_CHUNK_BYTES);
-    ssize_t got = file_read_at(fd, into, RPC_CHUNK_BYTES, download->offset);
-    int rc = got < 0 ? err_sys(err, errno, "the master cannot read in %s", staging->root) : 0;
-    out->size += got > 0 ? (size_t)got : 0;
-    (void)close(fd);
-    return rc;
+    char *path = staged_path(staging, download->job, download->sha256, err);
+    return finish_with(
+        path, path ? file_read_piece(path, download->offset, RPC_CHUNK_BYTES, out, err) : -1, err);
 }
 
 void staging_remove(const struct staging *staging, const char *job)

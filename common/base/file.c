@@ -68,17 +68,42 @@ void file_read_tail(const char *path, size_t limit, struct buf *out)
     (void)close(fd);
 }
 
+int file_read_piece(const char *path, uint64_t offset, size_t limit, struct buf *out,
+                    struct err *err)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t got = fd < 0 ? -1 : file_read_at(fd, buf_reserve(out, limit), limit, offset);
+    int rc = got < 0 ? err_sys(err, errno, "read %s", path) : 0;
+    out->size += got > 0 ? (size_t)got : 0;
+    if (fd >= 0)
+        (void)close(fd);
+    return rc;
+}
+
+static int write_and_close(int fd, const char *path, uint64_t offset, struct slice bytes,
+                           struct err *err)
+{
+    int rc = file_write_at(fd, bytes, offset) < 0 ? err_sys(err, errno, "write %s", path) : 0;
+    return close(fd) < 0 && rc == 0 ? err_sys(err, errno, "write %s", path) : rc;
+}
+
+int file_write_piece(const char *path, mode_t mode, uint64_t offset, struct slice bytes,
+                     struct err *err)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, mode);
+    return fd < 0 ? err_sys(err, errno, "write %s", path)
+                  : write_and_close(fd, path, offset, bytes, err);
+}
+
 int file_create(const char *path, mode_t mode, struct slice bytes, struct err *err)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0)
         return err_sys(err, errno, "create %s", path);
-    int rc = file_write_at(fd, bytes, 0) < 0 ? err_sys(err, errno, "write %s", path) : 0;
-    if (close(fd) < 0 && rc == 0)
-        rc = err_sys(err, errno, "write %s", path);
-    if (rc < 0)
-        (void)unlink(path);
-    return rc;
+    if (write_and_close(fd, path, 0, bytes, err) == 0)
+        return 0;
+    (void)unlink(path);
+    return -1;
 }
 
 int file_sync(const char *path, struct err *err)

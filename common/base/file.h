@@ -13,6 +13,12 @@ int file_write_at(int fd, struct slice bytes, uint64_t offset);
 /* Appends all that is left of `fd` (a pipe will do), refusing more than `limit` bytes. */
 int file_read_rest(int fd, size_t limit, struct buf *out, struct err *err);
 int file_read(const char *path, size_t limit, struct buf *out, struct err *err);
+/* Appends up to `limit` bytes from `offset`: none at the end of the file. */
+int file_read_piece(const char *path, uint64_t offset, size_t limit, struct buf *out,
+                    struct err *err);
+/* Creates the file if need be. Does not sync it. */
+int file_write_piece(const char *path, mode_t mode, uint64_t offset, struct slice bytes,
+                     struct err *err);
 /* Appends the last `limit` bytes of a file; nothing if it cannot be read. */
 void file_read_tail(const char *path, size_t limit, struct buf *out);
 /* Writes a file that must not exist yet. Does not sync it. */

@@ -242,6 +242,8 @@ static void rank_splits(struct job_plan *plan, bool renumber, struct arena *aren
         ranks[i] = (struct ranked_split){ plan->splits[i], 0, i };
         for (size_t j = 0; j < plan->splits[i]->n_ranges; j++)
             ranks[i].bytes += plan->splits[i]->ranges[j]->length;
+        ranks[i].bytes /=
+            renumber ? 1 : LEAST_TASK_BYTES; /* a few bytes are no reason to go first */
     }
     qsort(ranks, plan->n_splits, sizeof *ranks, compare_ranks);
     plan->largest_first = arena_array(arena, uint32_t, plan->n_splits);

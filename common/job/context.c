@@ -64,6 +64,8 @@ void weft_reject(struct weft_task *task, const char *format, ...)
 
 void weft_count(struct weft_task *task, const char *group, const char *name, int64_t amount)
 {
+    if (task->host)
+        task->host->show_activity(task);
     if (!err_is_set(&task->err))
         (void)counters_add_named(&task->counters, group, name, amount, &task->err);
 }

@@ -1,9 +1,5 @@
 #include "storage/history.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/file.h"
 #include "base/ids.h"
 #include "storage/storage.h"
@@ -19,43 +15,25 @@ char *history_path(const char *root, const char *job, const char *name, struct a
     return NULL;
 }
 
-static int open_kept(const char *root, const char *job, const char *name, int flags,
-                     struct err *err)
-{
-    struct arena arena = { 0 };
-    const char *path = history_path(root, job, name, &arena, err);
-    int fd = -1;
-    if (path &&
-        (!(flags & O_CREAT) ||
-         dir_create(arena_printf(&arena, "%s/%s", root, job), 0700, err) == 0) &&
-        (fd = open(path, flags | O_CLOEXEC, 0600)) < 0)
-        err_format_errno(err, errno, "%s", path);
-    arena_free(&arena);
-    return fd;
-}
-
 int history_write(const char *root, const char *job, const char *name, uint64_t offset,
                   struct slice bytes, struct err *err)
 {
-    int fd = open_kept(root, job, name, O_WRONLY | O_CREAT, err);
-    if (fd < 0)
-        return -1;
-    int cause = file_write_at(fd, bytes, offset) < 0 ? errno : 0;
-    if (close(fd) < 0 && !cause)
-        cause = errno;
-    return cause ? err_sys(err, cause, "write in %s", root) : 0;
+    struct arena arena = { 0 };
+    const char *path = history_path(root, job, name, &arena, err);
+    int rc = !path || dir_create(arena_printf(&arena, "%s/%s", root, job), 0700, err) < 0
+                 ? -1
+                 : file_write_piece(path, 0600, offset, bytes, err);
+    arena_free(&arena);
+    return rc;
 }
 
 int history_read(const char *root, const char *job, const char *name, uint64_t offset, size_t limit,
                  struct buf *out, struct err *err)
 {
-    int fd = open_kept(root, job, name, O_RDONLY, err);
-    if (fd < 0)
-        return -1;
-    ssize_t got = file_read_at(fd, buf_reserve(out, limit), limit, offset);
-    int rc = got < 0 ? err_sys(err, errno, "read in %s", root) : 0;
-    out->size += got > 0 ? (size_t)got : 0;
-    (void)close(fd);
+    struct arena arena = { 0 };
+    const char *path = history_path(root, job, name, &arena, err);
+    int rc = path ? file_read_piece(path, offset, limit, out, err) : -1;
+    arena_free(&arena);
     return rc;
 }
 

@@ -1,7 +1,6 @@
 /* What lets an AppMaster's successor go on, on a local or mounted file system. The staging
  * directory also holds "journal-EPOCH", and "withdrawn-EPOCH" for a gathering that was given up. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -18,11 +17,7 @@ int posix_extend_journal(const char *staging, uint32_t epoch, uint64_t offset, s
                          struct err *err)
 {
     char *path = journal_path(staging, epoch);
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    int rc =
-        fd < 0 || file_write_at(fd, bytes, offset) < 0 ? err_sys(err, errno, "write %s", path) : 0;
-    if (fd >= 0 && close(fd) < 0 && rc == 0)
-        rc = err_sys(err, errno, "close %s", path);
+    int rc = file_write_piece(path, 0666, offset, bytes, err);
     free(path);
     return rc;
 }

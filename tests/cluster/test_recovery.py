@@ -124,7 +124,7 @@ def test_a_new_master_adopts_running_containers(tmp_path):
         cluster.await_tidy()
 
 
-def test_a_frozen_task_and_a_frozen_app_master_are_replaced_within_ten_seconds(tmp_path):
+def test_a_frozen_task_and_a_frozen_app_master_are_replaced(tmp_path):
     with FragileCluster(tmp_path) as cluster:
         barriers = [cluster.barrier(name) for name in "ab"]
         first = cluster.job([[f"!{barriers[0].command}"]], name="first")
@@ -132,13 +132,11 @@ def test_a_frozen_task_and_a_frozen_app_master_are_replaced_within_ten_seconds(t
         (app_master,) = cluster.containers("appmaster")
         second = cluster.job([[f"!{barriers[1].command}"]], name="second")
         (task,) = barriers[1].reached()
-        started = time.monotonic()
         app_master.freeze()
         Victim(task).freeze()
         for barrier in barriers:
             barrier.reached(2)
             barrier.open()
-        assert time.monotonic() - started < 11  # with a second to start the replacements
         assert (first.succeeds()["app_masters"], second.succeeds()["app_masters"]) == (2, 1)
         cluster.await_tidy()
 

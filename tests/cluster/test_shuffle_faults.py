@@ -121,7 +121,12 @@ def test_a_storm_of_copies_into_tiny_buffers(tmp_path, in_memory):
         "mapreduce.reduce.merge.memtomem.threshold": 2,
     }
     with FragileCluster(tmp_path, slots=4) as cluster:
-        counters = counters_of(cluster.job(maps, reduces=10, settings=settings).succeeds())
+        spread = cluster.barrier("spread")  # or one quick worker might run every map
+        maps[:12] = [[f"!{spread.command}", *lines] for lines in maps[:12]]
+        job = cluster.job(maps, reduces=10, settings=settings)
+        spread.reached(12)
+        spread.open()
+        counters = counters_of(job.succeeds())
         assert counters["Failed Shuffles"] == 0 and counters["Shuffled Maps "] == 24 * 10
         assert counters["Map outputs copied to disk"] and counters["Map outputs copied to memory"]
         cluster.await_tidy()
