@@ -7,6 +7,7 @@ of parts, and may use $WEFT, $CORES, $JOBS and the variables that its `tools` re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+import library
 import tools
 from measure import Environment
 
@@ -18,6 +19,9 @@ class Contender:
     tools: Callable[[], Environment] = dict
     runs_weft: bool = False  # not a peer: it always runs, and runs again under --cluster
     jvm: bool = False  # too slow to repeat on a big input
+
+    def command(self, job: str) -> str | None:
+        return self.commands.get(job) or library.commands_of(self.name).get(job)
 
 
 def _streaming(options: str, *, settings: str = "", source: str = "$IN") -> str:
@@ -73,4 +77,10 @@ CONTENDERS = (
     Contender("pipeline", _PIPELINE_COMMANDS, tools.gnu_sort),
     Contender("hadoop", _sort_and_wordcount(_HADOOP), tools.hadoop, jvm=True),
     Contender("spark", _sort_and_wordcount(_SPARK), tools.spark, jvm=True),
+    # These take part only in the rows of library.py.
+    Contender("weft-built-in", {}, runs_weft=True),
+    Contender("cat-then-weft", {}, runs_weft=True),
+    Contender("gnu-grep", {}, tools.gnu_grep),
+    Contender("hadoop-tera", {}, lambda: tools.hadoop("HadoopTera"), jvm=True),
+    Contender("copy", {}),
 )

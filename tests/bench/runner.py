@@ -44,7 +44,7 @@ def compare(workload: Workload, options: Options) -> Comparison:
 def _entries(workload: Workload, options: Options) -> Iterator[Result]:
     for contender in CONTENDERS:
         wanted = contender.runs_weft or contender.name in options.peers
-        if wanted and workload.job in contender.commands:
+        if wanted and contender.command(workload.job):
             yield Result(contender, workers=0)
             if contender.runs_weft and options.cluster:
                 yield Result(contender, workers=options.cluster)
@@ -112,5 +112,6 @@ class _Trial:
         self.output.unlink(missing_ok=True)
         os.sync()  # earlier runs' write-back must not land in this one's time
         self.jobs_run += 1
-        command = self.result.contender.commands[self.workload.job]
+        command = self.result.contender.command(self.workload.job)
+        assert command
         return Process(command, env, self.scratch / "job.log").wait(self.options.timeout)

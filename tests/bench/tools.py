@@ -26,13 +26,17 @@ def gnu_sort() -> Environment:
     return {"SORT": str(_program("sort", "apt-get install coreutils"))}
 
 
-def hadoop() -> Environment:
+def gnu_grep() -> Environment:
+    return {"GREP": str(_program("grep", "apt-get install grep"))}
+
+
+def hadoop(jobs: str = "HadoopJobs") -> Environment:
     """Spark ships Hadoop's client jars, and those hold MapReduce's local runner."""
     jars = _spark_home() / "jars"
     libraries = ":".join(str(jar) for pattern in _HADOOP_JARS for jar in jars.glob(pattern))
     return {
         "JAVA": str(_program("java", _GET_JAVA)),
-        "CLASSPATH": f"{_compile('HadoopJobs', libraries)}:{libraries}",
+        "CLASSPATH": f"{_compile(jobs, libraries)}:{libraries}",
     }
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import datasets
+import library
 from answers import SortKey, ordered_digest, unordered_digest
 from goals import CpuPerFile, FasterThan, Goal, WithinTimeOf
 
@@ -48,5 +49,9 @@ WORKLOADS = (
         datasets.small_files,
         CpuPerFile(datasets.SMALL_FILE_COUNT, limit_ms=5),
         keeps_lines=True,
+    ),
+    *(
+        Workload(row.name, row.name, row.dataset, row.goal, row.digest, sorted_by=row.sorted_by)
+        for row in library.ROWS
     ),
 )
