@@ -81,7 +81,8 @@ struct slice *sampler_boundaries(struct sampler *sampler, uint32_t partitions, b
                                  struct arena *arena)
 {
     uint64_t total = weigh_distinct_keys(sampler), before = 0;
-    const struct sampled_key none = { SLICE_EMPTY, 1 }, *keys = total ? sampler->keys.items : &none;
+    const struct sampled_key none = { SLICE_EMPTY, 1 },
+                             *keys = sampler->keys.count ? sampler->keys.items : &none;
     struct slice *boundaries = arena_array(arena, struct slice, partitions - 1);
     for (size_t i = 1, at = 0; i < partitions; i++) {
         uint64_t goal = total * i / partitions;

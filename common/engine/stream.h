@@ -86,8 +86,8 @@ static inline void groups_weigh_key(struct groups *groups)
     if (UNLIKELY(groups->values - groups->values_before_key > groups->heaviest_values)) {
         groups->heaviest_values = groups->values - groups->values_before_key;
         groups->heaviest_key.size = 0;
-        buf_append(&groups->heaviest_key,
-                   (struct slice){ groups->key.data, min_u64(groups->key.size, 100) });
+        struct slice key = buf_slice(&groups->key);
+        buf_append(&groups->heaviest_key, (struct slice){ key.data, min_u64(key.size, 100) });
     }
     groups->values_before_key = groups->values;
 }

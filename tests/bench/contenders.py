@@ -42,6 +42,7 @@ _BY_FOURTH_FIELD = (
 _WEFT_COMMANDS = {
     **_sort_and_wordcount('"$WEFT" run {job} "$IN" "$OUT"'),
     "sum": _streaming(_CUT_AND_SUM),
+    "sum-all-cores": _streaming(f'{_CUT_AND_SUM} -numReduceTasks "$(nproc)"'),
     "sum-gzip": _streaming(_CUT_AND_SUM),
     "keyfield": _streaming("-mapper cat", settings=_BY_FOURTH_FIELD),
     "cat": _streaming("-mapper cat"),
@@ -55,6 +56,7 @@ _GNU_SORT = '"$SORT" -S 8G --parallel="$CORES" -T .'
 _SORT_AND_SUM = f'{_GNU_SORT} | awk -f "$JOBS/sum.awk" >"$OUT"'
 _PIPELINE_COMMANDS = {
     "sum": f'cut -f1,4 "$IN" | {_SORT_AND_SUM}',
+    "sum-all-cores": f'cut -f1,4 "$IN" | {_SORT_AND_SUM}',
     "sum-gzip": f'zcat "$IN" | cut -f1,4 | {_SORT_AND_SUM}',
 }
 _DUCKDB = 'cat "$JOBS/lines.sql" "$JOBS/{job}.sql" | "$DUCKDB" -bail -init /dev/null'

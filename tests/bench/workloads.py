@@ -32,6 +32,7 @@ WORKLOADS = (
     Workload("wordcount", "wordcount", datasets.source_text, FasterThan("duckdb", 5)),
     Workload("two-lines", "wordcount", datasets.two_lines, FasterThan("hadoop", 40)),
     Workload("streaming", "sum", datasets.web_log, FasterThan("pipeline", 4)),
+    Workload("streaming-all-cores", "sum-all-cores", datasets.web_log, FasterThan("pipeline", 4)),
     Workload(
         "streaming-gzip", "sum-gzip", datasets.gzipped_web_log, FasterThan("zcat-then-weft", 1)
     ),
