@@ -9,13 +9,32 @@
 
 /* Write-back starts this often, so that the final sync has little left to wait for. */
 #define WRITE_BACK_BYTES (8 * MIB)
+/* Past its start, a file leaves the page cache once it is on disk. Its pages are then used again
+ * while they are warm, and do not push out map output that is still to be read. */
+#define CACHED_BYTES (16 * MIB)
+#define IN_FLIGHT_BYTES (32 * MIB)
 
 struct posix_sink {
     struct byte_sink sink;
     char *path;
     int fd;
-    uint64_t size, written_back;
+    uint64_t size, written_back, dropped;
 };
+
+static int drop_written_pages(struct posix_sink *file, uint64_t end, struct err *err)
+{
+    uint64_t start = max_u64(file->dropped, CACHED_BYTES);
+    if (end <= start)
+        return 0;
+    /* An error that this reports, fsync() will not report again. */
+    if (sync_file_range(file->fd, (off_t)start, (off_t)(end - start), SYNC_FILE_RANGE_WAIT_BEFORE) <
+            0 &&
+        errno != ENOSYS)
+        return err_sys(err, errno, "sync %s", file->path);
+    (void)posix_fadvise(file->fd, (off_t)start, (off_t)(end - start), POSIX_FADV_DONTNEED);
+    file->dropped = end;
+    return 0;
+}
 
 static int posix_write(struct byte_sink *sink, struct slice bytes, struct err *err)
 {
@@ -28,6 +47,8 @@ static int posix_write(struct byte_sink *sink, struct slice bytes, struct err *e
         (void)sync_file_range(file->fd, (off_t)file->written_back,
                               (off_t)(whole - file->written_back), SYNC_FILE_RANGE_WRITE);
         file->written_back = whole;
+        if (whole >= CACHED_BYTES + IN_FLIGHT_BYTES)
+            return drop_written_pages(file, whole - IN_FLIGHT_BYTES, err);
     }
     return 0;
 }
