@@ -1,6 +1,7 @@
 #include "net/loop.h"
 
 #include <event2/thread.h>
+#include <openssl/crypto.h>
 
 #include "base/thread.h"
 
@@ -81,6 +82,8 @@ static void *work_then_schedule(void *context)
 {
     struct callback *callback = context;
     callback->work(callback->context);
+    /* Left to the thread's exit, this could be half done when the process ends, and look leaked. */
+    OPENSSL_thread_stop();
     schedule(callback, 0);
     return NULL;
 }
