@@ -24,12 +24,8 @@ def held_in_round_two(cluster, numbers):
     settings = {"countdown.hold": 2, "countdown.gate": cluster.home / "gate"}
     args = [COUNTDOWN, *define(settings), numbers, numbers.parent / "out"]
     job = cluster.run("run", "--detach", *args).stdout.strip()
-
-    def holding():
-        status = cluster.json("job", "status", job)
-        return status["round"] == 3 and status["containers"] >= 2
-
-    wait_until(holding, "the third round")
+    wait_until((cluster.home / "gate.reached").exists, "a map of the third round")
+    assert cluster.json("job", "status", job)["round"] == 3
     return job
 
 

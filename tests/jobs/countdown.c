@@ -1,5 +1,7 @@
 /* Takes 1 from each number until all are 0, noting each round, and then sorts the lines.
- * In the round that `countdown.hold` names, maps wait for the file `countdown.gate`. */
+ * In the round that `countdown.hold` names, maps wait for the file `countdown.gate`,
+ * and show it by making that name with ".reached" after it. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -15,8 +17,13 @@ static void hold(struct weft_task *task)
 {
     if (is_round(task, "countdown.fail"))
         weft_reject(task, "this round is refused");
-    while (is_round(task, "countdown.hold") &&
-           access(weft_setting(task, "countdown.gate"), F_OK) < 0)
+    if (!is_round(task, "countdown.hold"))
+        return;
+    const char *gate = weft_setting(task, "countdown.gate");
+    char reached[4096];
+    (void)snprintf(reached, sizeof reached, "%s.reached", gate);
+    (void)close(creat(reached, 0600));
+    while (access(gate, F_OK) < 0)
         usleep(5000);
 }
 
