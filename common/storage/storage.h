@@ -66,6 +66,8 @@ struct storage {
     int (*extend_journal)(const char *staging, uint32_t epoch, uint64_t offset, struct slice bytes,
                           struct err *err);
     int (*read_journal)(const char *staging, uint32_t epoch, struct buf *out, struct err *err);
+
+    const struct file_ops *files; /* see file_ops.h */
 };
 
 extern const struct storage storage_posix;
