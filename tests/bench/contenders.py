@@ -8,8 +8,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import library
+import shapes
 import tools
 from measure import Environment
+from rows import gnu_sort
+
+ROWS = (*library.ROWS, *shapes.ROWS)
 
 
 @dataclass(frozen=True)
@@ -17,11 +21,14 @@ class Contender:
     name: str
     commands: Mapping[str, str]  # by job; it takes part in every workload whose job is here
     tools: Callable[[], Environment] = dict
-    runs_weft: bool = False  # not a peer: it always runs, and runs again under --cluster
+    runs_weft: bool = False  # not a peer: it always runs
+    on_clusters: bool = True  # if it runs weft, it does so again under --cluster
+    is_floor: bool = False  # not a peer: it does less than the job
     jvm: bool = False  # too slow to repeat on a big input
 
     def command(self, job: str) -> str | None:
-        return self.commands.get(job) or library.commands_of(self.name).get(job)
+        own = (row.commands.get(self.name) for row in ROWS if row.name == job)
+        return next(own, self.commands.get(job))
 
 
 def _streaming(options: str, *, settings: str = "", source: str = "$IN") -> str:
@@ -52,7 +59,7 @@ _UNZIP_FIRST = (
     f'zcat "$IN" >log.tsv && {_streaming(_CUT_AND_SUM, source="$PWD/log.tsv")} && rm log.tsv'
 )
 
-_GNU_SORT = '"$SORT" -S 8G --parallel="$CORES" -T .'
+_GNU_SORT = gnu_sort("")
 _SORT_AND_SUM = f'{_GNU_SORT} | awk -f "$JOBS/sum.awk" >"$OUT"'
 _PIPELINE_COMMANDS = {
     "sum": f'cut -f1,4 "$IN" | {_SORT_AND_SUM}',
@@ -79,10 +86,11 @@ CONTENDERS = (
     Contender("pipeline", _PIPELINE_COMMANDS, tools.gnu_sort),
     Contender("hadoop", _sort_and_wordcount(_HADOOP), tools.hadoop, jvm=True),
     Contender("spark", _sort_and_wordcount(_SPARK), tools.spark, jvm=True),
-    # These take part only in the rows of library.py.
+    # These take part only in ROWS.
+    Contender("weft-one-core", {}, runs_weft=True, on_clusters=False),
     Contender("weft-built-in", {}, runs_weft=True),
     Contender("cat-then-weft", {}, runs_weft=True),
     Contender("gnu-grep", {}, tools.gnu_grep),
     Contender("hadoop-tera", {}, lambda: tools.hadoop("HadoopTera"), jvm=True),
-    Contender("copy", {}),
+    Contender("copy", {}, is_floor=True),
 )

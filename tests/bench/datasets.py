@@ -1,4 +1,4 @@
-"""Seeded inputs. Each public function takes a size in bytes and returns a cached path.
+"""Seeded inputs. Each dataset is a function that takes a size in bytes and returns a cached path.
 
 The cache knows a dataset by name and size only: rename one when its contents change.
 """
@@ -36,17 +36,17 @@ def size_label(size: int) -> str:
 
 def random_lines(size: int) -> Path:
     """100-byte lines: a random printable 10-byte key, a space and random hex digits."""
-    return _cached_lines("random-{}.txt", size, _random_blocks)
+    return cached_lines("random-{}.txt", size, _random_blocks)
 
 
 def source_text(size: int) -> Path:
     """Linux's C source. It repeats if `size` is more than there is (a little over 1 GB)."""
-    return _cached_lines("text-{}.txt", size, _source_blocks)
+    return cached_lines("text-{}.txt", size, _source_blocks)
 
 
 def web_log(size: int) -> Path:
     """Tab-separated rows: user (Zipf), time, path, bytes sent, status."""
-    return _cached_lines("weblog-{}.tsv", size, _log_blocks)
+    return cached_lines("weblog-{}.tsv", size, _log_blocks)
 
 
 def gzipped_web_log(size: int) -> Path:
@@ -75,7 +75,7 @@ def small_files(_size: int) -> Path:
     return cached("small-files", write)
 
 
-def _cached_lines(name: str, size: int, blocks: Callable[[], Iterator[bytes]]) -> Path:
+def cached_lines(name: str, size: int, blocks: Callable[[], Iterator[bytes]]) -> Path:
     return cached(name.format(size_label(size)), lambda path: _write_lines(path, size, blocks()))
 
 

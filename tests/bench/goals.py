@@ -6,6 +6,8 @@ from typing import Protocol
 
 from measure import Usage
 
+FASTEST_PEER = "the fastest peer"  # stands among the others, beside its own name
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -33,6 +35,20 @@ class FasterThan:
             return None
         speedup = others[self.rival].wall_seconds / weft.wall_seconds
         return Verdict(f"{speedup:.2f}x", speedup >= self.factor)
+
+
+@dataclass(frozen=True)
+class FasterThanPeers:
+    factor: float
+
+    def __str__(self) -> str:
+        return f"at least {self.factor:g}x as fast as the fastest peer"
+
+    def judge(self, weft: Usage, others: Mapping[str, Usage]) -> Verdict | None:
+        return FasterThan(FASTEST_PEER, self.factor).judge(weft, others)
+
+
+KEEPS_UP = FasterThanPeers(1)
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,8 @@ def table(comparison: Comparison) -> str:
         f"  goal for {label}, {comparison.workload.goal}: {_verdict_text(verdict)}"
         for label, verdict in comparison.verdicts().items()
     )
+    if judged := comparison.cluster_verdict():
+        lines.append(f"  goal for the real cluster, {judged[0]}: {_verdict_text(judged[1])}")
     return "\n".join(lines)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from contenders import WEFT, Contender
-from goals import Verdict
+from goals import FASTEST_PEER, Verdict, WithinTimeOf
 from measure import Usage
 from workloads import Workload
 
@@ -68,4 +68,19 @@ class Comparison:
             for other in self.results
             if other.usage and (other.workers == weft.workers or not other.contender.runs_weft)
         }
+        peers = [
+            other.usage
+            for other in self.results
+            if other.usage and not (other.contender.runs_weft or other.contender.is_floor)
+        ]
+        if peers:
+            others[FASTEST_PEER] = min(peers, key=lambda usage: usage.wall_seconds)
         return self.workload.goal.judge(weft.usage, others)
+
+    def cluster_verdict(self) -> tuple[WithinTimeOf, Verdict | None] | None:
+        """How weft on a real cluster did against its private one, where that has a goal."""
+        times = [r.usage for r in self.results if r.contender is WEFT and r.usage]
+        if not self.workload.cluster_slowdown or len(times) != 2 or not self.agree:
+            return None
+        goal = WithinTimeOf("the private cluster", self.workload.cluster_slowdown)
+        return goal, goal.judge(times[1], {goal.rival: times[0]})

@@ -46,7 +46,7 @@ def _entries(workload: Workload, options: Options) -> Iterator[Result]:
         wanted = contender.runs_weft or contender.name in options.peers
         if wanted and contender.command(workload.job):
             yield Result(contender, workers=0)
-            if contender.runs_weft and options.cluster:
+            if contender.runs_weft and contender.on_clusters and options.cluster:
                 yield Result(contender, workers=options.cluster)
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import datasets
-import library
 from answers import SortKey, ordered_digest, unordered_digest
+from contenders import ROWS
 from goals import CpuPerFile, FasterThan, Goal, WithinTimeOf
 
 
@@ -19,6 +19,7 @@ class Workload:
     digest: Callable[[Path], str] = unordered_digest
     keeps_lines: bool = False  # the output holds the input's lines, so no peer is needed to check
     sorted_by: Mapping[str, SortKey] = field(default_factory=dict)  # by contender
+    cluster_slowdown: float | None = None  # the most that a real cluster may take, over the private
 
 
 _KEYFIELD_ORDERS: Mapping[str, SortKey] = {
@@ -27,9 +28,29 @@ _KEYFIELD_ORDERS: Mapping[str, SortKey] = {
 }
 
 WORKLOADS = (
-    Workload("sort-random", "sort", datasets.random_lines, FasterThan("duckdb", 3), ordered_digest),
-    Workload("sort-text", "sort", datasets.source_text, FasterThan("duckdb", 3), ordered_digest),
-    Workload("wordcount", "wordcount", datasets.source_text, FasterThan("duckdb", 5)),
+    Workload(
+        "sort-random",
+        "sort",
+        datasets.random_lines,
+        FasterThan("duckdb", 3),
+        ordered_digest,
+        cluster_slowdown=1.5,
+    ),
+    Workload(
+        "sort-text",
+        "sort",
+        datasets.source_text,
+        FasterThan("duckdb", 3),
+        ordered_digest,
+        cluster_slowdown=1.5,
+    ),
+    Workload(
+        "wordcount",
+        "wordcount",
+        datasets.source_text,
+        FasterThan("duckdb", 5),
+        cluster_slowdown=1.15,
+    ),
     Workload("two-lines", "wordcount", datasets.two_lines, FasterThan("hadoop", 40)),
     Workload("streaming", "sum", datasets.web_log, FasterThan("pipeline", 4)),
     Workload("streaming-all-cores", "sum-all-cores", datasets.web_log, FasterThan("pipeline", 4)),
@@ -53,6 +74,6 @@ WORKLOADS = (
     ),
     *(
         Workload(row.name, row.name, row.dataset, row.goal, row.digest, sorted_by=row.sorted_by)
-        for row in library.ROWS
+        for row in ROWS
     ),
 )
