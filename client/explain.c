@@ -17,20 +17,16 @@ struct phase_times {
     int64_t total_ms;
 };
 
-static int64_t counter(const Pb__JobRecord *record, enum counter_id id)
-{
-    const Pb__Counters *counters = record->report ? record->report->counters : NULL;
-    return counters && id < counters->n_values ? counters->values[id] : 0;
-}
-
 /* Summed over finished tasks. A spill in the background overlaps the map, and counts only for as
  * long as the map waited for it. */
 static struct phase_times phase_times_of(const Pb__JobRecord *record)
 {
-    int64_t map = counter(record, COUNTER_MAP_MS), reduce = counter(record, COUNTER_REDUCE_MS);
-    int64_t spill = counter(record, COUNTER_SPILL_MS),
-            merge = counter(record, COUNTER_MAP_MERGE_MS);
-    int64_t copy = counter(record, COUNTER_COPY_MS);
+    const Pb__Counters *counters = record->report ? record->report->counters : NULL;
+    int64_t map = counter_value(counters, COUNTER_MAP_MS),
+            reduce = counter_value(counters, COUNTER_REDUCE_MS);
+    int64_t spill = counter_value(counters, COUNTER_SPILL_MS),
+            merge = counter_value(counters, COUNTER_MAP_MERGE_MS);
+    int64_t copy = counter_value(counters, COUNTER_COPY_MS);
     return (struct phase_times){ { { "read and map", map - spill - merge },
                                    { "sort and spill", spill },
                                    { "merge spills", merge },
@@ -81,7 +77,7 @@ json_t *explain_json(const Pb__JobRecord *record)
 
 void explain_briefly(const Pb__JobRecord *record)
 {
-    if (counter(record, COUNTER_UNFINISHED_REPEATS))
+    if (record->report && counter_value(record->report->counters, COUNTER_UNFINISHED_REPEATS))
         report_note(
             "a repeated step was stopped by its most_rounds while its counter asked for more");
     double wall_ms = (double)(record->ended_ms - record->submitted_ms);

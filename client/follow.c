@@ -1,6 +1,7 @@
 #include "client/follow.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/ids.h"
@@ -10,40 +11,29 @@
 #include "client/job_files.h"
 #include "client/logs.h"
 #include "client/report.h"
+#include "client/terminal.h"
 #include "storage/storage.h"
 
-#define PROGRESS_PERIOD_MS 1000
 #define EXPLAIN_WAIT_AFTER_MS 900
 #define CLEANUP_PATIENCE_MS 3000
 #define MASTER_PATIENCE_MS 30000
 #define RETRY_PAUSE_MS 100
 
 struct watcher {
-    uint64_t printed_at, waiting_since, ended_at;
-    int map_percent, reduce_percent;
-    char explained[256];
+    const struct progress_style *style;
+    struct progress progress;
+    uint64_t waiting_since, ended_at;
 };
 
 static void tell_progress(struct watcher *watcher, const Pb__JobStatus *status, uint64_t now)
 {
-    if (!status->waiting_for) {
+    if (!status->waiting_for)
         watcher->waiting_since = now;
-    } else if (now - watcher->waiting_since >= EXPLAIN_WAIT_AFTER_MS &&
-               strncmp(watcher->explained, status->waiting_for, sizeof watcher->explained - 1) !=
-                   0) {
-        (void)snprintf(watcher->explained, sizeof watcher->explained, "%s", status->waiting_for);
-        report_note("%s is waiting for %s", status->record->submission->job, status->waiting_for);
-    }
-    const Pb__JobReport *report = status->record->report;
-    if (!report || now - watcher->printed_at < PROGRESS_PERIOD_MS)
-        return;
-    int map = (int)(100 * report->maps->progress), reduce = (int)(100 * report->reduces->progress);
-    if (map != watcher->map_percent || reduce != watcher->reduce_percent) {
-        (void)fprintf(stderr, " map %d%% reduce %d%%\n", map, reduce);
-        watcher->map_percent = map;
-        watcher->reduce_percent = reduce;
-        watcher->printed_at = now;
-    }
+    watcher->progress.now = now;
+    watcher->progress.waiting_for =
+        now - watcher->waiting_since >= EXPLAIN_WAIT_AFTER_MS ? status->waiting_for : NULL;
+    if (watcher->style->update)
+        watcher->style->update(&watcher->progress, status);
 }
 
 /* A job that did not succeed is over when its processes and scratch files are gone too. */
@@ -58,14 +48,13 @@ static bool is_over(struct watcher *watcher, const Pb__JobStatus *status, uint64
            now - watcher->ended_at > CLEANUP_PATIENCE_MS;
 }
 
-static const Pb__JobStatus *watch(struct session *session, const char *job, bool silent,
-                                  struct err *err)
+static const Pb__JobStatus *await_end(struct watcher *watcher, struct err *err)
 {
+    struct session *session = watcher->progress.session;
     Pb__GetJob request = PB__GET_JOB__INIT;
-    request.job = (char *)job;
+    request.job = (char *)watcher->progress.job;
     request.wait = true;
     uint64_t heard_at = now_ms();
-    struct watcher watcher = { .printed_at = heard_at, .waiting_since = heard_at };
     for (struct arena arena = { 0 };; arena_free(&arena)) {
         const Pb__JobStatus *status =
             session_call(session, &request.base, &pb__job_status__descriptor, &arena, err);
@@ -78,15 +67,14 @@ static const Pb__JobStatus *watch(struct session *session, const char *job, bool
                 return NULL;
             }
             sleep_ms(RETRY_PAUSE_MS);
-        } else if (is_over(&watcher, status, now)) {
+        } else if (is_over(watcher, status, now)) {
             status = message_clone(&session->arena, &status->base);
             arena_free(&arena);
             return status;
         } else {
             heard_at = now;
             request.seen_version = status->version;
-            if (!silent)
-                tell_progress(&watcher, status, now);
+            tell_progress(watcher, status, now);
         }
     }
 }
@@ -103,9 +91,27 @@ static const Pb__JobStatus *tidy_up(const Pb__JobStatus *status)
     return status;
 }
 
+static const Pb__JobStatus *watch(struct session *session, const char *job,
+                                  const struct progress_style *style, struct err *err)
+{
+    uint64_t now = now_ms();
+    struct watcher watcher = {
+        .style = style,
+        .progress = { .session = session, .job = job, .began_at = now, .now = now,
+                      .state = arena_array(&session->arena, char, style->state_size), },
+        .waiting_since = now,
+    };
+    if (style->begin)
+        style->begin(&watcher.progress);
+    const Pb__JobStatus *status = tidy_up(await_end(&watcher, err));
+    if (style->end)
+        style->end(&watcher.progress, status);
+    return status;
+}
+
 const Pb__JobStatus *await_job(struct session *session, const char *job, struct err *err)
 {
-    return tidy_up(watch(session, job, true, err));
+    return watch(session, job, &progress_quiet, err);
 }
 
 /* What another command needs in order to reach the same master, if the environment does not say. */
@@ -153,12 +159,20 @@ static int tell_replay(struct session *session, const Pb__JobRecord *record, str
     return record->state != PB__JOB_STATE__SUCCEEDED;
 }
 
+static const struct progress_style *choose_progress(const struct follow_style *style)
+{
+    if (style->quiet)
+        return &progress_quiet;
+    if (style->progress)
+        return style->progress;
+    return terminal_can_redraw(STDERR_FILENO) ? &progress_bar : &progress_lines;
+}
+
 int follow_job(struct session *session, const char *job, const struct follow_style *style,
                struct err *err)
 {
-    if (!style->quiet && session->master_source)
-        (void)fprintf(stderr, "Running job: %s\n", job);
-    const Pb__JobStatus *status = tidy_up(watch(session, job, style->quiet, err));
+    const struct progress_style *progress = choose_progress(style);
+    const Pb__JobStatus *status = watch(session, job, progress, err);
     if (!status)
         return err_wrap(err, "lost track of %s", job);
     const Pb__JobRecord *record = status->record;
@@ -167,13 +181,13 @@ int follow_job(struct session *session, const char *job, const struct follow_sty
     if (style->replayed)
         return tell_replay(session, record, attempt_id_of(style->replayed), err);
     bool succeeded = record->state == PB__JOB_STATE__SUCCEEDED;
-    if (style->counters && record->report)
+    if (style->counters && record->report && !progress->tells_outcome)
         report_counters(stderr, record->report->counters);
-    if (succeeded)
+    if (succeeded && !progress->tells_outcome)
         report_left_out(stderr, record->report);
     if (style->explain)
         explain_print(record);
-    if (!succeeded || !style->quiet)
+    if ((!succeeded || !style->quiet) && !progress->tells_outcome)
         tell_outcome(session, status);
     if (style->json)
         report_json(job_status_json(status));

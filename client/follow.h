@@ -1,14 +1,14 @@
 /* Watches a job until it ends, telling the terminal how it goes. */
 #pragma once
 
-#include "client/session.h"
-#include "proto/master.pb-c.h"
+#include "client/progress.h"
 
 struct follow_style {
-    bool quiet;                    /* say nothing unless the job fails */
-    bool counters;                 /* print them at the end */
-    bool explain;                  /* print what `weft job explain` would */
-    bool json;                     /* print the final status on standard output */
+    const struct progress_style *progress; /* NULL: a bar on a terminal, and otherwise lines */
+    bool quiet;                            /* say nothing unless the job fails */
+    bool counters;                         /* print them at the end */
+    bool explain;                          /* print what `weft job explain` would */
+    bool json;                             /* print the final status on standard output */
     const Pb__AttemptId *replayed; /* if so, the outcome to tell is that task's, with its log */
 };
 

@@ -6,6 +6,7 @@
 #include "base/counters.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "client/terminal.h"
 
 #define TAIL_LINES 20
 #define OTHER_CAUSES_SHOWN 3
@@ -162,8 +163,11 @@ void table_add(struct table *table, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    vec_push(&table->cells, format_printable(format, args));
+    char *cell = format_printable(format, args);
     va_end(args);
+    for (char *tab = strchr(cell, '\t'); tab; tab = strchr(tab, '\t'))
+        *tab = ' ';
+    vec_push(&table->cells, cell);
 }
 
 void table_print(struct table *table)
@@ -171,13 +175,14 @@ void table_print(struct table *table)
     size_t *widths = xcalloc(table->columns, sizeof *widths);
     for (size_t i = 0; i < table->cells.count; i++)
         widths[i % table->columns] =
-            max_u64(widths[i % table->columns], strlen(table->cells.items[i]));
+            max_u64(widths[i % table->columns], text_columns(table->cells.items[i]));
     for (size_t i = 0; i < table->cells.count; i++) {
+        char *cell = table->cells.items[i];
         if ((i + 1) % table->columns)
-            printf("%-*s  ", (int)widths[i % table->columns], table->cells.items[i]);
+            printf("%s%*s  ", cell, (int)(widths[i % table->columns] - text_columns(cell)), "");
         else
-            puts(table->cells.items[i]);
-        free(table->cells.items[i]);
+            puts(cell);
+        free(cell);
     }
     free(widths);
     vec_free(&table->cells);

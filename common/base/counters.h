@@ -36,6 +36,12 @@ void counters_add_message(struct counters *counters, const Pb__Counters *message
 Pb__Counters *counters_to_message(const struct counters *counters, struct arena *arena);
 void counters_free(struct counters *counters);
 
+/* 0 if `message` is NULL, or is without that counter. */
+static inline int64_t counter_value(const Pb__Counters *message, enum counter_id id)
+{
+    return message && id < message->n_values ? message->values[id] : 0;
+}
+
 /* Every counter of `message` (which may be NULL) with its names, those of a group side by side. */
 struct named_counter *counters_list(const Pb__Counters *message, struct arena *arena,
                                     size_t *count);

@@ -25,11 +25,6 @@ static void name_inputs(const struct job_plan *plan, Pb__Failure **failures, siz
             failures[i]->input = describe_split(plan->splits[failures[i]->id->task], arena);
 }
 
-static int64_t counter_of(const Pb__Counters *counters, enum counter_id id)
-{
-    return id < counters->n_values ? counters->values[id] : 0;
-}
-
 /* The map that took longest, or the reducer that had most records. */
 static struct task_figures worst_task(const struct job *job, Pb__TaskKind kind, struct arena *arena)
 {
@@ -44,9 +39,9 @@ static struct task_figures worst_task(const struct job *job, Pb__TaskKind kind, 
             message_unpack(&scratch, &pb__counters__descriptor, packed, &unused);
         struct task_figures task = { .task = i };
         if (counters) {
-            task.ms = counter_of(counters, is_map ? COUNTER_MAP_MS : COUNTER_REDUCE_MS);
-            task.records = counter_of(counters, COUNTER_REDUCE_INPUT_RECORDS);
-            task.bytes = counter_of(counters, COUNTER_BYTES_READ);
+            task.ms = counter_value(counters, is_map ? COUNTER_MAP_MS : COUNTER_REDUCE_MS);
+            task.records = counter_value(counters, COUNTER_REDUCE_INPUT_RECORDS);
+            task.bytes = counter_value(counters, COUNTER_BYTES_READ);
         }
         if (counters && (is_map ? task.ms > worst.ms : task.records > worst.records)) {
             struct slice key = slice_of_field(counters->heavy_key);
@@ -80,6 +75,10 @@ Pb__JobReport *app_master_report(const struct app_master *master, struct arena *
     Pb__JobReport *report = message_clone(arena, &job_report(&master->job, arena)->base);
     report->has_planned_slots = true;
     report->planned_slots = master->planned_slots;
+    report->maps->has_bytes = report->reduces->has_bytes = true;
+    report->maps->bytes = master->input_bytes;
+    report->reduces->bytes =
+        (uint64_t)counter_value(report->counters, COUNTER_MAP_OUTPUT_MATERIALIZED_BYTES);
     name_inputs(&master->plan, report->failures, report->n_failures, arena);
     name_inputs(&master->plan, report->left_out, report->n_left_out, arena);
     if (master->job.stage == JOB_TASKS_DONE)

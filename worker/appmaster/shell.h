@@ -25,8 +25,9 @@ struct app_master {
     uint64_t heard_at;
 
     struct job job;
-    struct job_plan plan; /* these two are the planning thread's until the job is `planned` */
+    struct job_plan plan; /* these three are the planning thread's until the job is `planned` */
     uint32_t planned_slots;
+    uint64_t input_bytes;
     struct journal_writer journal;
     struct err fatal;
 };
