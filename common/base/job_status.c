@@ -4,11 +4,20 @@
 #include "base/message.h"
 #include "base/text.h"
 
+static const char *enum_name(const ProtobufCEnumDescriptor *descriptor, int number)
+{
+    const ProtobufCEnumValue *value = protobuf_c_enum_descriptor_get_value(descriptor, number);
+    return value ? value->name : "UNKNOWN";
+}
+
 const char *job_state_name(Pb__JobState state)
 {
-    const ProtobufCEnumValue *value =
-        protobuf_c_enum_descriptor_get_value(&pb__job_state__descriptor, (int)state);
-    return value ? value->name : "UNKNOWN";
+    return enum_name(&pb__job_state__descriptor, (int)state);
+}
+
+const char *node_state_name(Pb__NodeState state)
+{
+    return enum_name(&pb__node_state__descriptor, (int)state);
 }
 
 json_t *bytes_json(struct slice bytes)
@@ -96,6 +105,8 @@ json_t *job_status_json(const Pb__JobStatus *status)
         record->ended_ms ? json_integer((json_int_t)record->ended_ms) : json_null(), "app_masters",
         (json_int_t)record->epoch, "containers", (json_int_t)status->containers, "waiting_for",
         text_json(status->waiting_for), "cause", text_json(record->cause));
+    (void)json_object_set_new(job, "queue", text_json(submission->queue));
+    (void)json_object_set_new(job, "priority", json_integer(submission->priority));
     (void)json_object_set_new(job, "step",
                               json_integer(record->step ? record->step->index + 1 : 1));
     (void)json_object_set_new(job, "round",
@@ -130,13 +141,44 @@ json_t *node_list_json(const Pb__NodeList *list)
     for (size_t i = 0; i < list->n_nodes; i++) {
         const Pb__NodeStatus *status = list->nodes[i];
         const Pb__Node *node = status->node;
+        json_t *awaited = json_array();
+        for (size_t j = 0; j < status->n_awaited_jobs; j++)
+            (void)json_array_append_new(awaited, text_json(status->awaited_jobs[j]));
         (void)json_array_append_new(
             nodes,
-            json_pack("{so so sI sI sI sI sI}", "name", text_json(node->name), "address",
+            json_pack("{so so sI sI sI sI sI ss so}", "name", text_json(node->name), "address",
                       text_json(node->address), "slots", (json_int_t)node->slots, "used_slots",
                       (json_int_t)status->used_slots, "memory_mb", (json_int_t)node->memory_mb,
                       "used_memory_mb", (json_int_t)status->used_memory_mb, "app_masters",
-                      (json_int_t)status->app_masters));
+                      (json_int_t)status->app_masters, "state", node_state_name(status->state),
+                      "awaited_jobs", awaited));
     }
     return nodes;
+}
+
+static json_t *limit_json(bool is_set, uint64_t limit)
+{
+    return is_set ? json_integer((json_int_t)limit) : json_null();
+}
+
+json_t *queue_list_json(const Pb__QueueList *list)
+{
+    json_t *queues = json_array();
+    for (size_t i = 0; i < list->n_queues; i++) {
+        const Pb__QueueStatus *queue = list->queues[i];
+        (void)json_array_append_new(
+            queues,
+            json_pack(
+                "{so sf so so so sI sI sI sI sf sI sI sI sI}", "name", text_json(queue->name),
+                "weight", queue->weight, "max_cores",
+                limit_json(queue->has_max_cores, queue->max_cores), "max_memory_mb",
+                limit_json(queue->has_max_memory_mb, queue->max_memory_mb), "max_jobs",
+                limit_json(queue->has_max_jobs, queue->max_jobs), "used_cores",
+                (json_int_t)queue->used_cores, "used_memory_mb", (json_int_t)queue->used_memory_mb,
+                "demand_cores", (json_int_t)queue->demand_cores, "demand_memory_mb",
+                (json_int_t)queue->demand_memory_mb, "share", queue->share, "running_jobs",
+                (json_int_t)queue->running_jobs, "waiting_jobs", (json_int_t)queue->waiting_jobs,
+                "core_ms", (json_int_t)queue->core_ms, "preempted", (json_int_t)queue->preempted));
+    }
+    return queues;
 }

@@ -8,6 +8,7 @@
 #include "proto/master.pb-c.h"
 
 const char *job_state_name(Pb__JobState state);
+const char *node_state_name(Pb__NodeState state);
 
 static inline bool job_state_is_final(Pb__JobState state)
 {
@@ -21,6 +22,7 @@ json_t *bytes_json(struct slice bytes);
 json_t *job_status_json(const Pb__JobStatus *status);
 json_t *job_list_json(const Pb__JobList *list);
 json_t *node_list_json(const Pb__NodeList *list);
+json_t *queue_list_json(const Pb__QueueList *list);
 json_t *findings_json(const Pb__JobReport *report); /* which may be NULL */
 /* {group: {name: value}}; `counters` may be NULL. */
 json_t *counters_json(const Pb__Counters *counters);

@@ -152,4 +152,5 @@ Pb__JobStatus *cluster_job_status(const struct cluster *cluster, const struct cl
 /* Every job that has not ended, and the latest `most_ended` that have, oldest first. */
 Pb__JobList *cluster_job_list(const struct cluster *cluster, size_t most_ended,
                               struct arena *arena);
+Pb__QueueList *cluster_queue_list(const struct cluster *cluster, struct arena *arena);
 Pb__NodeList *cluster_node_list(const struct cluster *cluster, struct arena *arena);

@@ -79,3 +79,18 @@ Pb__NodeList *cluster_node_list(const struct cluster *cluster, struct arena *are
         qsort(list->nodes, list->n_nodes, sizeof *list->nodes, compare_names);
     return list;
 }
+
+Pb__QueueList *cluster_queue_list(const struct cluster *cluster, struct arena *arena)
+{
+    Pb__QueueList *list = message_new(arena, &pb__queue_list__descriptor);
+    Pb__QueueStatus *status = message_new(arena, &pb__queue_status__descriptor);
+    status->name = "default";
+    status->weight = status->share = 1;
+    VEC_EACH (node, &cluster->nodes) {
+        status->used_cores += (*node)->used_slots;
+        status->used_memory_mb += (*node)->used_memory_mb;
+        status->running_jobs += (*node)->app_masters;
+    }
+    message_append(arena, list, queues, status);
+    return list;
+}
