@@ -54,6 +54,7 @@ $(BUILD)/obj/%.o: %.c Makefile | $(GENERATED)
 	$(COMPILE) -MD -MP -c -o $@ $<
 
 $(BUILD)/obj/client/compile.o: common/include/weft/job.h
+$(BUILD)/obj/common/web/files.o: $(wildcard common/web/pages/*)
 $(BUILD)/obj/worker/jobs/%.o: SOURCE_FLAGS += -DWEFT_BUILT_IN
 
 $(BUILD)/tests/unit-tests: $(UNIT_OBJECTS) $(LIBRARY)
