@@ -10,7 +10,6 @@ static const struct {
     { "mapred.job.priority", "mapreduce.job.priority" },
     { "mapred.cache.files", "mapreduce.job.cache.files" },
     { "mapred.cache.archives", "mapreduce.job.cache.archives" },
-    { "fs.default.name", "fs.defaultFS" },
     { "user.name", "mapreduce.job.user.name" },
 };
 

@@ -1,6 +1,7 @@
 #include "client/session.h"
 
 #include "base/file.h"
+#include "client/default_storage.h"
 #include "net/address.h"
 #include "proto/master.pb-c.h"
 
@@ -66,6 +67,7 @@ int session_start(struct session *session, struct command_line line, char **argu
     session->conf = session->conf ? session->conf : from_environment("WEFT_CONF");
     if (session->conf && settings_load(&session->settings, session->conf, err) < 0)
         return err_wrap(err, "settings file");
+    default_storage_read_environment(&session->settings);
     find_master(session);
     find_secret_file(session);
     if (session->master && address_check(session->master, err) < 0)

@@ -121,7 +121,7 @@ static void add_inputs(struct job_request *request, struct session *session, con
     struct buf uris = { 0 };
     struct err ignored;
     VEC_EACH (input, &request->inputs) {
-        const char *path = storage_of(*input)->resolve(*input, arena, &ignored);
+        const char *path = storage_resolve(*input, &session->settings, arena, &ignored);
         buf_printf(&uris, "%s%s", uris.size ? "," : "", streaming_uri(path ? path : *input, arena));
     }
     if (uris.size <= MOST_INPUT_LIST_BYTES)

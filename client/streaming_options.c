@@ -4,9 +4,6 @@
 
 static void remark_on_unused(const struct streaming_options *options)
 {
-    const char *file_system = options->file_system;
-    if (file_system && strcmp(file_system, "local") != 0 && !text_starts_with(file_system, "file:"))
-        report_note("-fs has no effect: a path without a scheme is a local or mounted one");
     if (options->job_tracker && strcmp(options->job_tracker, "local") != 0)
         report_note("-jt has no effect: --master names the cluster");
     if (options->jars || options->tokens)

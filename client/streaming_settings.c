@@ -30,6 +30,8 @@ static int gather_properties(struct properties *properties, const struct streami
     VEC_EACH (path, &options->xml_files)
         if (hadoop_xml_load(properties, *path, err) < 0)
             return err_wrap(err, "-conf");
+    if (options->file_system)
+        properties_put(properties, setting_name(SETTING_DEFAULT_FS), options->file_system);
     if (put_assignments(properties, "-D", "", &options->definitions, err) < 0 ||
         put_assignments(properties, "-jobconf", "", &options->late_definitions, err) < 0)
         return -1;

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/task_memory.h"
+#include "client/default_storage.h"
 #include "client/interrupt.h"
 #include "client/private_cluster.h"
 #include "client/report.h"
@@ -13,6 +14,7 @@
 #include "format/glob.h"
 #include "format/inputs.h"
 #include "format/splits.h"
+#include "storage/hdfs.h"
 #include "storage/storage.h"
 
 int job_request_set(struct session *session, const text_list *assignments, struct err *err)
@@ -40,6 +42,7 @@ int job_request_set(struct session *session, const text_list *assignments, struc
             return err_set(err, ERR_INVALID, "unknown setting %s; did you mean %s?", given->name,
                            meant);
     }
+    default_storage_complete(&session->settings, &session->arena);
     return 0;
 }
 
@@ -57,7 +60,8 @@ int job_request_ship_into(struct job_request *request, struct session *session, 
         char *alias = access(*each, F_OK) == 0 ? NULL : strrchr(*each, '#');
         if (alias)
             *alias++ = '\0';
-        char *path = storage_find(*each, err) ? storage_posix.resolve(*each, arena, err) : NULL;
+        char *path = path_has_scheme(*each) ? storage_resolve(*each, &session->settings, arena, err)
+                                            : storage_posix.resolve(*each, arena, err);
         if (!path ||
             shipment_add(&request->files, path,
                          arena_printf(arena, "%s%s", directory, alias ? alias : path_name(path)),
@@ -112,11 +116,11 @@ static int complete_spec(struct job_request *request, struct session *session, s
     if (request->detach && !session->master)
         return err_set(err, ERR_INVALID,
                        "--detach needs a cluster that outlives this command: give --master");
-    const struct storage *storage = storage_find(request->output, err);
+    default_storage_create(request->output, &session->settings, arena);
     if (task_memory_check(&session->settings, err) < 0 ||
-        formats_check(&session->settings, err) < 0 || !storage ||
-        !(spec->output = storage->resolve(request->output, arena, err)) ||
-        storage->check_output(spec->output, err) < 0 ||
+        formats_check(&session->settings, err) < 0 ||
+        !(spec->output = storage_resolve(request->output, &session->settings, arena, err)) ||
+        storage_of(spec->output)->check_output(spec->output, err) < 0 ||
         job_request_list_inputs(request, session, err) < 0)
         return -1;
     const char *note = job_plan_unsplittable_note(spec, &session->settings, arena);

@@ -10,6 +10,7 @@
 #define MOST_ALTERNATIVES 100000
 
 struct search {
+    const struct settings *settings;
     struct arena *arena;
     struct glob_matches *matches;
     const struct storage *storage;
@@ -91,8 +92,9 @@ static int walk(struct search *search, struct glob_match parent, const char *res
 
 static char *resolve(struct search *search, const char *path, struct err *err)
 {
-    search->storage = storage_find(path, err);
-    return search->storage ? search->storage->resolve(path, search->arena, err) : NULL;
+    char *resolved = storage_resolve(path, search->settings, search->arena, err);
+    search->storage = resolved ? storage_of(resolved) : NULL;
+    return resolved;
 }
 
 static int match_wildcards(struct search *search, const char *pattern, struct err *err)
@@ -147,10 +149,10 @@ static void sort_without_repeats(struct glob_matches *matches)
     matches->count = kept;
 }
 
-int glob_expand(const char *pattern, struct arena *arena, struct glob_matches *matches,
-                struct err *err)
+int glob_expand(const char *pattern, const struct settings *settings, struct arena *arena,
+                struct glob_matches *matches, struct err *err)
 {
-    struct search search = { arena, matches, NULL, 0 };
+    struct search search = { settings, arena, matches, NULL, 0 };
     char *literal = resolve(&search, pattern, err);
     int found = literal ? exists(&search, literal, err) : -1;
     if (found > 0) {

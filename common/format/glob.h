@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/vec.h"
+#include "base/settings.h"
 
 struct glob_match {
     char *path; /* resolved */
@@ -19,8 +19,8 @@ struct glob_matches {
 /* Fills the empty `matches` in byte order, each path once. The paths live in `arena`. Free the list
  * with vec_free(), also after a failure. A path or a directory that exists just as it is written is
  * not read as a pattern. A pattern may match nothing, but a plain path that is missing fails. */
-int glob_expand(const char *pattern, struct arena *arena, struct glob_matches *matches,
-                struct err *err);
+int glob_expand(const char *pattern, const struct settings *settings, struct arena *arena,
+                struct glob_matches *matches, struct err *err);
 
 /* Cuts at the commas outside braces. Returns the pieces, ended by NULL. */
 char **glob_split_list(const char *list, struct arena *arena) NEVER_NULL;

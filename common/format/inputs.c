@@ -82,7 +82,7 @@ static int add_path(struct input_list *list, char *path, const struct ancestor *
 static int add_matches(struct input_list *list, const char *pattern, struct err *err)
 {
     struct glob_matches matches = { 0 };
-    int rc = glob_expand(pattern, list->arena, &matches, err);
+    int rc = glob_expand(pattern, list->settings, list->arena, &matches, err);
     /* Hadoop looks only at the last name of a match. */
     bool enters_hidden = settings_follow_hadoop(list->settings), found = false;
     for (size_t i = 0; rc == 0 && i < matches.count; i++) {

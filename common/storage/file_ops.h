@@ -4,6 +4,7 @@
  * Errors set `sys_errno` where one fits: ENOENT, EEXIST, ENOTDIR, EACCES. */
 #pragma once
 
+#include "base/file.h"
 #include "base/vec.h"
 #include "storage/storage.h"
 
@@ -70,3 +71,16 @@ struct file_ops {
     int (*change)(const char *path, const struct file_change *change, struct err *err);
     int (*space)(const char *path, struct storage_space *space, struct err *err);
 };
+
+static inline char *path_join(const char *directory, const char *name, struct arena *arena)
+{
+    return arena_printf(arena, "%s%s%s", directory, text_ends_with(directory, "/") ? "" : "/",
+                        name);
+}
+
+/* A new name for a copy that is not yet whole, which jobs skip without a word. Free it. */
+static inline char *partial_path_beside(const char *path)
+{
+    return xasprintf("%.*s.weft-copy-%08x%08x", (int)(path_name(path) - path), path, arc4random(),
+                     arc4random());
+}

@@ -24,9 +24,21 @@ static char *posix_resolve(const char *path, struct arena *arena, struct err *er
     return resolved;
 }
 
-static int64_t modified_ns(const struct stat *status)
+int64_t posix_time_ns(struct timespec time)
 {
-    return (int64_t)((uint64_t)status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec);
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000 + time.tv_nsec);
+}
+
+struct storage_entry posix_entry_of(const struct stat *status)
+{
+    return (struct storage_entry){
+        .kind = S_ISREG(status->st_mode)   ? ENTRY_FILE
+                : S_ISDIR(status->st_mode) ? ENTRY_DIRECTORY
+                                           : ENTRY_OTHER,
+        .size = (uint64_t)status->st_size,
+        .modified_ns = posix_time_ns(status->st_mtim),
+        .identity = status->st_ino ^ (uint64_t)status->st_dev << 44,
+    };
 }
 
 static int posix_inspect(const char *path, struct storage_entry *entry, struct err *err)
@@ -34,14 +46,7 @@ static int posix_inspect(const char *path, struct storage_entry *entry, struct e
     struct stat status;
     if (stat(path, &status) < 0 || (S_ISREG(status.st_mode) && access(path, R_OK) < 0))
         return err_sys(err, errno, "%s", path);
-    *entry = (struct storage_entry){
-        .kind = S_ISREG(status.st_mode)   ? ENTRY_FILE
-                : S_ISDIR(status.st_mode) ? ENTRY_DIRECTORY
-                                          : ENTRY_OTHER,
-        .size = (uint64_t)status.st_size,
-        .modified_ns = modified_ns(&status),
-        .identity = status.st_ino ^ (uint64_t)status.st_dev << 44,
-    };
+    *entry = posix_entry_of(&status);
     return 0;
 }
 
@@ -80,7 +85,7 @@ static int check_unchanged(const struct posix_source *posix, struct err *err)
     if (fstat(posix->fd, &status) < 0)
         return err_sys(err, errno, "inspect");
     if ((uint64_t)status.st_size == posix->file->size &&
-        modified_ns(&status) == posix->file->modified_ns)
+        posix_time_ns(status.st_mtim) == posix->file->modified_ns)
         return 0;
     return err_set(err, ERR_INVALID,
                    "the file has changed since the job was submitted, or this worker sees another "
@@ -142,4 +147,5 @@ const struct storage storage_posix = {
     .measure = posix_measure,
     .extend_journal = posix_extend_journal,
     .read_journal = posix_read_journal,
+    .files = &posix_file_ops,
 };

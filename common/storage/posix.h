@@ -1,7 +1,23 @@
-/* The output half of storage_posix. storage.h has the contracts. */
+/* The parts of storage_posix. storage.h and file_ops.h have the contracts. */
 #pragma once
 
-#include "storage/storage.h"
+#include <sys/stat.h>
+
+#include "storage/file_ops.h"
+
+extern const struct file_ops posix_file_ops;
+
+int64_t posix_time_ns(struct timespec time);
+struct storage_entry posix_entry_of(const struct stat *status);
+/* Reads on from where `fd` stands, and takes it over unless it is standard input. */
+struct byte_source *posix_source_of(int fd) NEVER_NULL;
+/* Takes over a new file and its name. The file is removed unless it is kept. */
+struct byte_sink *posix_sink_of(int fd, char *path) NEVER_NULL;
+struct byte_sink *posix_write_whole(const struct write_request *request, struct err *err);
+struct byte_sink *posix_append(const char *path, struct err *err);
+/* Returns -1 with errno set. */
+int posix_rename_without_replacing(const char *from, const char *to);
+int posix_sync_parent(const char *path, struct err *err);
 
 int posix_check_output(const char *output, struct err *err);
 char *posix_staging_path(const char *output, const char *job, struct arena *arena);

@@ -150,14 +150,6 @@ int posix_gather(const char *staging, const struct id_text *attempts, size_t cou
     return rc;
 }
 
-static int rename_without_replacing(const char *from, const char *to)
-{
-    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
-        return 0;
-    /* NFS lacks the flag. A plain rename replaces only an empty directory, which no output is. */
-    return errno == EINVAL ? rename(from, to) : -1;
-}
-
 /* Syncs each directory from the one that holds `path` up to `top`. */
 static int sync_parents(const char *path, const char *top, struct err *err)
 {
@@ -175,7 +167,7 @@ int posix_publish(const char *staging, const Pb__CommitRecord *commit, const cha
     char *gathered = posix_gathered_path(staging, commit);
     char *parent = path_parent(output), *top = path_parent(staging);
     int rc = dir_create(parent, 0777, err);
-    if (rc == 0 && rename_without_replacing(gathered, output) < 0) {
+    if (rc == 0 && posix_rename_without_replacing(gathered, output) < 0) {
         int cause = errno;
         struct stat status;
         if (lstat(output, &status) < 0)

@@ -66,6 +66,13 @@ static int posix_close(struct byte_sink *sink, bool keep, struct err *err)
     return rc;
 }
 
+struct byte_sink *posix_sink_of(int fd, char *path)
+{
+    struct posix_sink *file = xmalloc(sizeof *file);
+    *file = (struct posix_sink){ .sink = { posix_write, posix_close }, .path = path, .fd = fd };
+    return &file->sink;
+}
+
 struct byte_sink *posix_create(const char *staging, const char *attempt, const char *name,
                                struct err *err)
 {
@@ -80,7 +87,5 @@ struct byte_sink *posix_create(const char *staging, const char *attempt, const c
         free(path);
         return NULL;
     }
-    struct posix_sink *file = xmalloc(sizeof *file);
-    *file = (struct posix_sink){ .sink = { posix_write, posix_close }, .path = path, .fd = fd };
-    return &file->sink;
+    return posix_sink_of(fd, path);
 }

@@ -1,5 +1,7 @@
 #include "storage/storage.h"
 
+#include "storage/hdfs.h"
+
 static const struct {
     const char *scheme;
     const struct storage *storage;
@@ -19,6 +21,14 @@ const struct storage *storage_find(const char *path, struct err *err)
                "%s: weft has no %.*s storage; use a path that the client and all workers share",
                path, (int)scheme.size, path);
     return NULL;
+}
+
+char *storage_resolve(const char *typed, const struct settings *settings, struct arena *arena,
+                      struct err *err)
+{
+    const char *mapped = hdfs_map(typed, settings, arena, err);
+    const struct storage *storage = mapped ? storage_find(mapped, err) : NULL;
+    return storage ? storage->resolve(mapped, arena, err) : NULL;
 }
 
 const struct storage *storage_of(const char *resolved_path)

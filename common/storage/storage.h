@@ -11,6 +11,7 @@
 #include "base/buf.h"
 #include "base/ids.h"
 #include "base/io.h"
+#include "base/settings.h"
 
 enum entry_kind {
     ENTRY_FILE,
@@ -74,5 +75,8 @@ extern const struct storage storage_posix;
 
 /* Picks by the scheme of a path as the user typed it. Returns NULL for an unknown one. */
 const struct storage *storage_find(const char *path, struct err *err);
-/* The same for a path that `resolve` returned. */
+/* Resolves a path as the user typed it, on whichever storage: also an hdfs: one (hdfs.h). */
+char *storage_resolve(const char *typed, const struct settings *settings, struct arena *arena,
+                      struct err *err);
+/* The storage of a resolved path. */
 const struct storage *storage_of(const char *resolved_path) NEVER_NULL;

@@ -148,6 +148,18 @@ static void put_paths(struct environment *environment, const struct task *task,
     put_number(environment, "mapreduce_map_input_length", "map_input_length", range->length);
 }
 
+/* For `hadoop fs` in a command. As the client had them: neither expanded nor cut short. */
+static void put_path_mapping(struct environment *environment, const struct settings *settings)
+{
+    static const enum setting_id ids[] = { SETTING_HDFS_ROOT, SETTING_HDFS_HOSTS,
+                                           SETTING_DEFAULT_FS, SETTING_USER_NAME };
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        const char *value = settings_text(settings, ids[i]);
+        if (value)
+            put(environment, variable_name(setting_name(ids[i]), environment->arena), value);
+    }
+}
+
 /* Replaces each $NAME and ${NAME}, as the shell that starts Hadoop's tasks would. */
 static void put_expanded(struct environment *environment, const char *name, const char *value)
 {
@@ -206,6 +218,7 @@ char **environment_make(const struct task *task, const struct workspace *workspa
     put_paths(&environment, task, workspace);
     put_settings(&environment, task->settings);
     put_task_facts(&environment, task); /* again, as they beat a hint such as the number of maps */
+    put_path_mapping(&environment, task->settings);
     put_job_variables(&environment, task);
 
     size_t size = environment.variables.count * sizeof(char *);
