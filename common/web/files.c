@@ -1,5 +1,9 @@
 #include "web/files.h"
 
+#include <stdint.h>
+
+#include "base/mem.h"
+
 /* The assembler reads each file; the Makefile knows that this object depends on them. */
 #define WEB_FILE(name, extension)                                                                  \
     extern const char web_##name##_start[], web_##name##_end[];                                    \
