@@ -56,6 +56,11 @@ const char *setting_name(enum setting_id id)
     return known_settings[id].name;
 }
 
+bool setting_is_known(const char *name)
+{
+    return find_known(name) != NULL;
+}
+
 const char *setting_current_name(const char *name)
 {
     const struct known_setting *known = find_known(name);

@@ -22,6 +22,7 @@ struct settings {
 };
 
 const char *setting_name(enum setting_id id);
+bool setting_is_known(const char *name); /* under any of its names */
 /* The current name for an old one; any other name is returned as it is. */
 const char *setting_current_name(const char *name);
 /* The known name that an unknown one seems to be a slip for, or NULL. */

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/task_memory.h"
 #include "base/thread.h"
+#include "monitor/trace.h"
 
 /* Records wait here to be folded, so that their cache misses can overlap. */
 #define STAGE_RECORDS 256
@@ -37,12 +38,19 @@ struct collector {
     struct err spill_err;
 };
 
+static int spill(struct collector *collector, struct ring_batch batch, struct err *err)
+{
+    trace_enter(PB__PHASE__SPILLING);
+    int rc = spills_add_batch(&collector->spills, collector->ring, batch, err);
+    trace_leave(PB__PHASE__SPILLING);
+    return rc;
+}
+
 static void *spill_in_background(void *context)
 {
     struct collector *collector = context;
     collector->spills.counters.values[COUNTER_BACKGROUND_SPILLS]++;
-    (void)spills_add_batch(&collector->spills, collector->ring, collector->spilling,
-                           &collector->spill_err);
+    (void)spill(collector, collector->spilling, &collector->spill_err);
     return NULL;
 }
 
@@ -243,12 +251,14 @@ int collector_finish(struct collector *collector, struct counters *counters, uin
         return -1;
     uint64_t started_at = now_ms();
     struct ring_batch last = take_batch(collector);
-    if ((last.count || !spills->files.count) &&
-        spills_add_batch(spills, collector->ring, last, err) < 0)
+    if ((last.count || !spills->files.count) && spill(collector, last, err) < 0)
         return -1;
     uint64_t spilled_at = now_ms();
+    if (spills->files.count > 1)
+        trace_enter(PB__PHASE__MERGING);
     if (spills_merge(spills, err) < 0)
         return -1;
+    trace_leave(PB__PHASE__MERGING);
     counters->values[COUNTER_SPILL_MS] += (int64_t)(spilled_at - started_at);
     counters->values[COUNTER_MAP_MERGE_MS] += (int64_t)(now_ms() - spilled_at);
     *digest = spills->digest;

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "monitor/trace.h"
+
 static const char *fault_of(const struct weft_job *job, uint32_t inputs)
 {
     for (uint32_t input = 0; input < inputs && !job->generating_maps; input++)
@@ -78,6 +80,7 @@ void weft_status(struct weft_task *task, const char *format, ...)
     (void)vsnprintf(text, sizeof text, format, args);
     va_end(args);
     (void)fprintf(stderr, "status: %s\n", text);
+    trace_set_status(text);
     if (task->host)
         task->host->show_activity(task);
 }

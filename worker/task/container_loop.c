@@ -1,4 +1,5 @@
 /* A task container's process: asks its AppMaster for one task after another, until it is killed. */
+#include "monitor/trace.h"
 #include "worker/task/attempt_log.h"
 #include "worker/task/replay.h"
 #include "worker/task/reporter.h"
@@ -10,7 +11,7 @@
 struct task_container {
     struct container_context context;
     struct rpc_peer app_master;
-    struct rpc_client *master;
+    struct attempt_log log;
     struct collector_memory collector_memory;
     struct slice *boundaries;
     struct reporter reporter;
@@ -46,11 +47,13 @@ static Pb__TaskResult *run_assignment(struct task_container *container,
     };
     task.name = attempt_name(container->context.job, task.id);
     task.result->attempt = assignment->attempt;
+    trace_begin();
     reporter_watch(&container->reporter, &task.id);
-    attempt_log_begin();
+    attempt_log_begin(&container->log, &task.name);
     if (!replay_passes_over(&task))
         task_run(&task);
-    attempt_log_end(&task, container->master);
+    task.result->trace = trace_read(arena);
+    attempt_log_end(&container->log, &task);
     reporter_watch(&container->reporter, NULL);
     counters_free(&task.counters);
     return task.result;
@@ -61,13 +64,11 @@ int task_container_run(struct err *err)
     static struct task_container container;
     if (container_enter(&container.context, err) < 0)
         return -1;
-    struct rpc_peer master =
-        container_cluster_peer(&container.context, container.context.launch->master);
-    container.master = rpc_client_new(&master);
+    attempt_log_init(&container.log, &container.context);
     container.app_master = container_app_master_peer(&container.context);
     struct rpc_client *app_master = rpc_client_new(&container.app_master);
     rpc_client_set_patience(app_master, FIRST_CALL_PATIENCE_MS);
-    reporter_start(&container.reporter, &container.context, &container.app_master);
+    reporter_start(&container.reporter, &container.context, &container.app_master, &container.log);
 
     Pb__NextTask request = PB__NEXT_TASK__INIT;
     request.container = container.context.launch->container->id;

@@ -2,6 +2,7 @@
 #include "base/task_memory.h"
 #include "engine/map_output.h"
 #include "engine/sampler.h"
+#include "monitor/trace.h"
 #include "worker/task/output.h"
 #include "worker/task/program.h"
 
@@ -11,6 +12,7 @@
 static int run_map(struct program *program, struct task_input *input, struct record_sink *out,
                    struct err *err)
 {
+    trace_enter(PB__PHASE__MAPPING);
     int rc = err_is_set(&input->err) ? -1 : program->map(program, input, out, err);
     if (err_forward(err, &out->err) < 0)
         rc = -1;
@@ -58,6 +60,7 @@ static int map_to_reducers(struct task *task, struct program *program, struct er
     config.spill.path = path;
     struct collector *collector = collector_open(&config, task->collector_memory);
     int rc = map_into(task, program, collector_sink(collector), err);
+    trace_leave(PB__PHASE__MAPPING);
     if (rc == 0)
         rc = collector_finish(collector, &task->counters, &task->result->digest, err);
     collector_close(collector);

@@ -1,5 +1,6 @@
 /* Reduce tasks: copy, merge, group, reduce. */
 #include "base/clock.h"
+#include "monitor/trace.h"
 #include "worker/task/output.h"
 #include "worker/task/program.h"
 #include "worker/task/shuffle.h"
@@ -7,6 +8,7 @@
 static int reduce_into(struct task *task, struct program *program, struct shuffle *shuffle,
                        struct record_sink *out, struct err *err)
 {
+    trace_enter(PB__PHASE__REDUCING);
     struct groups groups = { .stream = shuffle_read(shuffle) };
     int rc = program->reduce(program, &groups, out, err);
     if (err_forward(err, &out->err) < 0)
@@ -30,7 +32,9 @@ int reduce_task_run(struct task *task, struct program *program, struct err *err)
     struct shuffle *shuffle = shuffle_new(task);
     struct output_part part;
     uint64_t started_at = now_ms();
+    trace_enter(PB__PHASE__COPYING);
     int rc = shuffle_gather(shuffle, err);
+    trace_leave(PB__PHASE__COPYING);
     task->counters.values[COUNTER_COPY_MS] = (int64_t)(now_ms() - started_at);
     if (rc == 0)
         rc = task_output_open(task, program->output, &part, err);

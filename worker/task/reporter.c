@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "engine/segment.h"
-#include "worker/task/attempt_log.h"
+#include "monitor/trace.h"
 
 #define PERIOD_MS 500
 
@@ -26,22 +26,18 @@ static uint64_t idle_limit_ms(const struct reporter *reporter, const Pb__Progres
     return !limit ? UINT64_MAX : max_u64(limit, shuffling ? RPC_PATIENCE_MS : 0);
 }
 
-static Pb__ContainerExit *describe_hang(const struct reporter *reporter, struct attempt_id attempt,
-                                        uint64_t limit_ms, struct arena *arena)
+static Pb__ContainerExit *describe_hang(const struct reporter *reporter, uint64_t limit_ms,
+                                        struct arena *arena)
 {
     struct task_pulse unread = { 0 };
     struct task task = {
         .context = reporter->context,
-        .name = attempt_name(reporter->context->job, attempt),
         .arena = arena,
         .result = message_new(arena, &pb__task_result__descriptor),
         .pulse = &unread,
     };
     task.result->error_kind = ERR_USER_CODE;
-    struct rpc_peer peer = container_cluster_peer(task.context, task.context->launch->master);
-    struct rpc_client *master = rpc_client_new(&peer);
-    attempt_log_end(&task, master);
-    rpc_client_free(master);
+    attempt_log_end(reporter->log, &task);
 
     Pb__ContainerExit *hang = message_new(arena, &pb__container_exit__descriptor);
     hang->cause = arena_printf(arena,
@@ -75,9 +71,11 @@ static bool report(struct reporter *reporter, struct watch *watch, struct rpc_cl
 
     struct arena arena = { 0 };
     struct err err;
+    progress.trace = trace_read(&arena);
+    attempt_log_follow(reporter->log);
     uint64_t limit_ms = idle_limit_ms(reporter, &progress);
     if (watch->idle_ms >= limit_ms)
-        progress.hang = describe_hang(reporter, attempt_id_of(&attempt), limit_ms, &arena);
+        progress.hang = describe_hang(reporter, limit_ms, &arena);
     int rc = rpc_send(app_master, &progress.base, &err);
     arena_free(&arena);
     watch->unanswered = rc < 0 ? watch->unanswered + 1 : 0;
@@ -99,9 +97,9 @@ static void *report_until_unwanted(void *context)
 }
 
 void reporter_start(struct reporter *reporter, const struct container_context *context,
-                    const struct rpc_peer *app_master)
+                    const struct rpc_peer *app_master, struct attempt_log *log)
 {
-    *reporter = (struct reporter){ context, app_master, .lock = PTHREAD_MUTEX_INITIALIZER };
+    *reporter = (struct reporter){ context, app_master, log, .lock = PTHREAD_MUTEX_INITIALIZER };
     (void)pthread_detach(thread_start(report_until_unwanted, reporter));
 }
 

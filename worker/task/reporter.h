@@ -4,11 +4,12 @@
 
 #include <pthread.h>
 
-#include "worker/task/task.h"
+#include "worker/task/attempt_log.h"
 
 struct reporter {
     const struct container_context *context;
     const struct rpc_peer *app_master;
+    struct attempt_log *log;
     struct task_pulse pulse;
 
     pthread_mutex_t lock; /* guards the next two */
@@ -16,8 +17,8 @@ struct reporter {
     struct attempt_id attempt;
 };
 
-/* Borrows all three for as long as the process lasts. */
+/* Borrows all of these for as long as the process lasts. */
 void reporter_start(struct reporter *reporter, const struct container_context *context,
-                    const struct rpc_peer *app_master);
+                    const struct rpc_peer *app_master, struct attempt_log *log);
 /* `attempt` is about to start; NULL says that it is over. */
 void reporter_watch(struct reporter *reporter, const struct attempt_id *attempt);

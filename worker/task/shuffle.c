@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/thread.h"
 #include "engine/segment_writer.h"
+#include "monitor/trace.h"
 #include "worker/task/shuffle_state.h"
 
 #define COPY_SHARE_OF_PROGRESS 0.33
@@ -102,6 +103,7 @@ static int merge(struct shuffle *shuffle, const struct fetch_work *work, struct 
 {
     bool to_memory = work->kind == WORK_MEMORY_TO_MEMORY;
     char *path = to_memory ? NULL : shuffle_new_path(shuffle);
+    trace_enter(PB__PHASE__MERGING);
     struct merger *merger = merger_open(work->segments.items, work->segments.count);
     struct segment_writer writer;
     segment_writer_open(&writer, path, shuffle->codec);
@@ -118,6 +120,7 @@ static int merge(struct shuffle *shuffle, const struct fetch_work *work, struct 
         rc = -1;
     merger_close(merger);
     drop_segments(shuffle, &work->segments);
+    trace_leave(PB__PHASE__MERGING);
     if (rc < 0) {
         shuffle_drop_segment(shuffle, &result);
         return -1;

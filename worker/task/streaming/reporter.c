@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "monitor/trace.h"
 #include "streaming/classes.h"
 
 #define STATUS_PERIOD_MS 1000
@@ -35,6 +36,7 @@ static void log_status(struct reporter *reporter)
 /* Some commands report for each record, so the log gets one status a second, and the last. */
 static void take_status(struct reporter *reporter, const char *text)
 {
+    trace_set_status(text);
     reporter->status.size = 0;
     buf_printf(&reporter->status, "status: %s\n", text);
     if (now_ms() - reporter->status_logged_at >= STATUS_PERIOD_MS)
