@@ -2,11 +2,13 @@
 
 #include <inttypes.h>
 
+#include "base/read_ahead.h"
 #include "base/task_memory.h"
 #include "storage/storage.h"
 
 #define READ_SIZE (128 * KIB) /* stays in cache until the records are used */
 #define READ_PAST_END (4 * KIB)
+#define WORTH_A_THREAD (2 * MIB) /* of a compressed file, which one map has to read alone */
 
 static ssize_t read_counting(struct byte_source *counter, char *into, size_t capacity,
                              struct err *err)
@@ -72,8 +74,10 @@ static struct byte_source *decode(struct window *window, struct err *err)
 {
     const Pb__FileRange *range = window->range;
     window->end = UINT64_MAX;
-    if (range->length == range->file->size)
-        return codec_decode(window->codec, &window->counter, err);
+    if (range->length == range->file->size) {
+        struct byte_source *plain = codec_decode(window->codec, &window->counter, err);
+        return plain && range->length >= WORTH_A_THREAD ? read_ahead(plain) : plain;
+    }
     if (window->codec->decode_range)
         return window->codec->decode_range(&window->counter, range->start,
                                            range->start + range->length, &window->end, err);

@@ -21,8 +21,8 @@ struct window {
     const Pb__FileRange *range;
     const struct codec *codec;
     struct byte_source *file, *source;
-    struct byte_source counter; /* `file`, adding to `file_offset` */
-    uint64_t file_offset;
+    struct byte_source counter;   /* `file`, adding to `file_offset` */
+    _Atomic uint64_t file_offset; /* a decoder may run on another thread */
     struct buf bytes;
     uint64_t bytes_end; /* the offset after `bytes` */
 };
