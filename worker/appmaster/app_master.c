@@ -65,6 +65,7 @@ static void on_tick(void *context)
     master->journal.started = true; /* a job that is over by now had no use for one */
     job_tick(&master->job, now_ms());
     app_master_act(master);
+    app_master_send_attempts(master);
 }
 
 int app_master_run(struct err *err)
@@ -73,7 +74,8 @@ int app_master_run(struct err *err)
     if (container_enter(&master.context, err) < 0)
         return -1;
     master.loop = loop_new();
-    master.heard_at = now_ms();
+    master.started_at = master.heard_at = master.timeline.sent_at = now_ms();
+    master.mask = mask_of_job(master.context.spec);
     const Pb__Launch *launch = master.context.launch;
     job_init(&master.job, master.context.job, launch->container->epoch, launch->node->id, now_ms());
     master.master = container_cluster_peer(&master.context, launch->master);

@@ -12,7 +12,28 @@
 struct end_of_job {
     struct app_master *master;
     struct ending ending;
+    VEC(Pb__SaveAttempts *) batches; /* of attempts that the master may lack; at least one */
 };
+
+/* The last batch rides on the call that decides the job's end. */
+static void add_attempts(const struct end_of_job *end, const ProtobufCMessage *request)
+{
+    Pb__Attempts *attempts = end->batches.items[end->batches.count - 1]->attempts;
+    attempts->sent_ms = now_ms();
+    if (end->ending.step == END_COMMIT)
+        ((Pb__Commit *)request)->attempts = attempts;
+    else if (end->ending.step == END_ABORT)
+        ((Pb__Abort *)request)->attempts = attempts;
+}
+
+/* The master moves on once a job has ended, so a backlog has to reach it first. */
+static void send_backlog(const struct end_of_job *end, struct rpc_client *master)
+{
+    uint64_t deadline = now_ms() + RPC_PATIENCE_MS;
+    for (size_t i = 0; i + 1 < end->batches.count; i++)
+        while (now_ms() < deadline && attempts_send(master, end->batches.items[i]) == ERR_NETWORK)
+            sleep_ms(RETRY_PAUSE_MS);
+}
 
 static int use_storage(struct ending *ending, const Pb__JobSpec *spec, struct err *err)
 {
@@ -40,6 +61,7 @@ static void finish(void *context)
     struct end_of_job *end = context;
     struct ending *ending = &end->ending;
     struct rpc_client *master = rpc_client_new(&end->master->master);
+    send_backlog(end, master);
     while (ending->step < END_FINISHED) {
         struct arena arena = { 0 };
         struct err err;
@@ -47,6 +69,7 @@ static void finish(void *context)
         if (fault_points[step])
             fault_point(fault_points[step]);
         const ProtobufCMessage *request = ending_request(ending, &arena);
+        add_attempts(end, request);
         int rc = request ? rpc_send(master, request, &err)
                          : use_storage(ending, end->master->context.spec, &err);
         ending_advance(ending, rc < 0 ? &err : NULL);
@@ -54,6 +77,8 @@ static void finish(void *context)
         if (ending->step == step)
             sleep_ms(RETRY_PAUSE_MS);
     }
+    if (ending->step == END_QUIT)
+        (void)attempts_send(master, end->batches.items[end->batches.count - 1]);
     rpc_client_free(master);
 }
 
@@ -64,19 +89,23 @@ static void on_finished(void *context)
         end->master->fatal = end->ending.why;
     (void)event_base_loopbreak(end->master->loop);
     ending_free(&end->ending);
+    vec_free(&end->batches);
     free(end);
 }
 
 void app_master_end(struct app_master *master)
 {
     struct arena arena = { 0 };
-    struct end_of_job *end = xmalloc(sizeof *end);
+    struct end_of_job *end = xcalloc(1, sizeof *end);
     end->master = master;
+    mask_text(&master->mask, master->job.cause);
     ending_begin(&end->ending, &master->job, app_master_report(master, &arena));
     const struct container_context *context = &master->context;
     if (end->ending.step == END_GATHER)
         end->ending.next = step_after(context->spec, context->launch->container->step,
                                       end->ending.report->counters, &end->ending.arena);
+    for (size_t from = 0; !from || from < master->job.ended.count; from += ATTEMPTS_IN_A_BATCH)
+        vec_push(&end->batches, app_master_attempts(master, from, &end->ending.arena));
     arena_free(&arena);
     loop_offload(master->loop, finish, on_finished, end);
 }

@@ -1,10 +1,11 @@
 /* The job's report, with what only the AppMaster's plan knows. */
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "worker/appmaster/findings.h"
 #include "worker/appmaster/shell.h"
 
-static char *describe_split(const Pb__Split *split, struct arena *arena)
+char *describe_split(const Pb__Split *split, struct arena *arena)
 {
     if (!split->n_ranges)
         return NULL;
@@ -73,7 +74,9 @@ Pb__JobReport *app_master_report(const struct app_master *master, struct arena *
     if (!master->job.planned)
         return NULL;
     Pb__JobReport *report = message_clone(arena, &job_report(&master->job, arena)->base);
-    report->has_planned_slots = true;
+    mask_report(&master->mask, report);
+    report->has_running_ms = report->has_planned_slots = true;
+    report->running_ms = now_ms() - master->started_at;
     report->planned_slots = master->planned_slots;
     report->maps->has_bytes = report->reduces->has_bytes = true;
     report->maps->bytes = master->input_bytes;

@@ -13,7 +13,9 @@ void attempt_start(struct job *job, struct slot *slot, Pb__TaskKind kind, uint32
         task_move(job, id, TASK_RUNNING);
     }
     slot->state = SLOT_BUSY;
-    slot->attempt = (struct running_attempt){ .id = id, .started_at = job->clock.now };
+    slot->attempt = (struct running_attempt){ .id = id,
+                                              .started_at = job->clock.now,
+                                              .real_start = job->clock.real };
     count_task(job, kind, COUNTER_LAUNCHED_MAPS);
     if (kind == REDUCE) {
         job->counters.values[COUNTER_EARLY_REDUCES] += !phase_is_done(&job->phases[MAP]);
@@ -32,6 +34,7 @@ void attempt_abandon(struct job *job, struct slot *slot)
 {
     struct attempt_id id = slot->attempt.id;
     const struct task *task = task_of(job, id);
+    timeline_abandon(job, slot);
     attempt_end(job, slot);
     count_task(job, id.kind, COUNTER_KILLED_MAPS);
     if (!task->running && task->state == TASK_RUNNING)
@@ -64,6 +67,7 @@ void attempt_succeed(struct job *job, struct slot *slot, const Pb__TaskResult *r
     struct attempt_id id = slot->attempt.id;
     struct task *task = task_of(job, id);
     note_duration(job, slot);
+    timeline_succeed(job, slot, result->counters);
     attempt_end(job, slot);
     /* A task that can succeed tells against the workers on which it did not. */
     for (size_t i = 0; i < REMEMBERED_FAILURES; i++) {
@@ -72,7 +76,9 @@ void attempt_succeed(struct job *job, struct slot *slot, const Pb__TaskResult *r
         task->failed_on[i] = NO_HOST;
     }
     Pb__JournalEntry entry = PB__JOURNAL_ENTRY__INIT;
-    entry.result = (Pb__TaskResult *)result;
+    Pb__TaskResult untraced = *result;
+    untraced.trace = NULL;
+    entry.result = &untraced;
     entry.node = host_at(job, slot->host)->node;
     journal_add(job, &entry);
     task_finish(job, &entry, slot->host);

@@ -112,6 +112,13 @@ void note_duration(struct job *job, const struct slot *slot);
 void mark_stragglers(struct job *job);
 bool wants_backup(const struct job *job, const struct slot *slot, Pb__TaskKind kind);
 
+/* timeline.c. One of the three endings comes before each attempt_end(). */
+void timeline_note(struct slot *slot, const Pb__Trace *trace); /* which may be NULL */
+void timeline_succeed(struct job *job, struct slot *slot, const Pb__Counters *counters);
+void timeline_fail(struct job *job, struct slot *slot, const char *cause, struct slice log_tail);
+void timeline_abandon(struct job *job, struct slot *slot);
+void timeline_free(struct job *job);
+
 /* journal.c */
 void journal_add(struct job *job, const Pb__JournalEntry *entry);
 void journal_replay(struct job *job, struct slice journal);

@@ -27,6 +27,7 @@ void job_free(struct job *job)
         free(phase->tasks);
         vec_free(&phase->retries);
     }
+    timeline_free(job);
     free(job->cause);
     vec_free(&job->avoided_nodes);
     vec_free(&job->hosts);
@@ -103,6 +104,7 @@ static bool is_running(const struct slot *slot, const Pb__AttemptId *attempt)
 static void take_result(struct job *job, struct slot *slot, const Pb__TaskResult *result)
 {
     const char *error = result->error ? result->error : "unknown error";
+    timeline_note(slot, result->trace);
     if (result->error_kind == ERR_NONE) {
         attempt_succeed(job, slot, result);
     } else if (result->bad_output && slot_runs(slot, REDUCE)) {
@@ -142,6 +144,7 @@ bool job_take_progress(struct job *job, const Pb__Progress *progress, uint64_t n
         return false;
     if (!is_running(slot, progress->attempt))
         return true;
+    timeline_note(slot, progress->trace);
     if (progress->hang) {
         attempt_fail(job, slot, ERR_USER_CODE, progress->hang->cause,
                      slice_of_field(progress->hang->log_tail));

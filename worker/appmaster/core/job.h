@@ -16,6 +16,7 @@
 #define TASK_KINDS 3
 #define REMEMBERED_FAILURES 4
 #define REMEMBERED_DURATIONS 15
+#define ATTEMPTS_IN_A_BATCH 1000 /* so that one fits in a call, whatever its causes and inputs */
 
 struct phase_config {
     uint32_t tasks, memory_mb, max_attempts, max_failed_percent;
@@ -87,12 +88,18 @@ struct slot {
     uint64_t heard_at;
     struct running_attempt { /* while busy */
         struct attempt_id id;
-        uint64_t started_at;
+        uint64_t started_at, real_start; /* on the clock's `now` and `real` */
+        struct buf trace;                /* the latest, packed */
         float progress;
         bool has_reported, is_advancing, lags;
         uint64_t needs_from; /* as in Progress */
         uint32_t last_accused, hosts_accused;
     } attempt;
+};
+
+struct ended_attempt {
+    char *packed; /* an Attempt */
+    uint32_t size, host;
 };
 
 enum job_action_kind {
@@ -149,6 +156,8 @@ struct job {
     VEC(Pb__Failure *) failures, left_out;
     struct arena arena;
 
+    VEC(struct ended_attempt) ended; /* those that the master may not have */
+    uint64_t ended_and_saved;
     struct buf journal; /* the caller moves these bytes to the end of this epoch's journal */
     VEC(struct job_action) actions;
 };
@@ -168,6 +177,8 @@ void job_container_ready(struct job *job, const Pb__NextTask *request, bool was_
 /* Returns false if the container is no longer wanted. */
 bool job_take_progress(struct job *job, const Pb__Progress *progress, uint64_t now);
 void job_take_fetch_failures(struct job *job, const Pb__GetMapOutputs *request, uint64_t now);
+/* The master has the first `count` of `ended`. */
+void job_forget_attempts(struct job *job, size_t count);
 /* Call several times a second. */
 void job_tick(struct job *job, uint64_t now);
 
@@ -179,4 +190,6 @@ Pb__Allocate *job_next_request(struct job *job, bool wait, struct arena *arena);
 Pb__Assignment *job_assignment(const struct job *job, const Pb__NextTask *request,
                                struct arena *arena);
 Pb__MapOutputs *job_map_outputs(const struct job *job, uint64_t from, struct arena *arena);
+/* A batch of `ended` from that index, and the running attempts: all but their steps and inputs. */
+Pb__Attempts *job_attempts(const struct job *job, size_t from, struct arena *arena);
 Pb__JobReport *job_report(const struct job *job, struct arena *arena);
