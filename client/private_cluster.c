@@ -2,15 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/signalfd.h>
-#include <sys/vfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/capacity.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/process.h"
@@ -24,22 +23,15 @@ struct blueprint {
     struct worker_options worker;
 };
 
-uint32_t machine_memory_mb(void)
-{
-    return (uint32_t)((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / MIB);
-}
-
 /* Scratch files in tmpfs would take memory, which is what a large job lacks. */
 static const char *choose_scratch(const struct settings *settings)
 {
     const char *chosen = settings_text(settings, SETTING_PRIVATE_SCRATCH), *in_memory = NULL;
     const char *candidates[] = { getenv("TMPDIR"), "/var/tmp", "/tmp", "." };
     for (size_t i = 0; !chosen && i < COUNT_OF(candidates); i++) {
-        struct statfs system;
-        if (!candidates[i] || access(candidates[i], W_OK | X_OK) < 0 ||
-            statfs(candidates[i], &system) < 0)
+        if (!candidates[i] || access(candidates[i], W_OK | X_OK) < 0)
             continue;
-        if (system.f_type != TMPFS_MAGIC && system.f_type != RAMFS_MAGIC)
+        if (!path_is_in_memory(candidates[i]))
             chosen = candidates[i];
         else if (!in_memory)
             in_memory = candidates[i];
@@ -165,7 +157,8 @@ int private_cluster_start(struct private_cluster *cluster, struct session *sessi
 
     const char *shuffle = arena_printf(arena, UNIX_PREFIX "%s/worker.socket", dir);
     uint32_t slots = (uint32_t)settings_integer(&session->settings, SETTING_PRIVATE_SLOTS);
-    uint64_t memory_mb = slots ? (uint64_t)slots * task_memory_mb : machine_memory_mb();
+    struct capacity host = capacity_of_host();
+    uint64_t memory_mb = slots ? (uint64_t)slots * task_memory_mb : host.memory_mb;
     struct blueprint blueprint = {
         .dir = dir,
         .daemons = daemons,
@@ -175,7 +168,7 @@ int private_cluster_start(struct private_cluster *cluster, struct session *sessi
         .worker = { .secret = session->secret,
                     .master = session->master,
                     .scratch_dirs = (const char *[]){ dir, NULL },
-                    .slots = slots ? slots : process_core_count(),
+                    .slots = slots ? slots : host.cores,
                     .memory_mb = (uint32_t)clamp_u64(memory_mb, task_memory_mb, UINT32_MAX),
                     .listen = shuffle,
                     .address = shuffle },

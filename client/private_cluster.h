@@ -27,5 +27,3 @@ void private_cluster_stop(struct private_cluster *cluster);
 
 /* Makes a scratch directory that only the caller can enter. Its path is in the session's arena. */
 char *private_directory(struct session *session, struct err *err);
-/* This machine's memory, for a worker that is not told how much to offer. */
-uint32_t machine_memory_mb(void);

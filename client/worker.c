@@ -1,10 +1,26 @@
 /* weft worker */
+#include "base/capacity.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "base/process.h"
 #include "client/commands.h"
-#include "client/private_cluster.h"
+#include "client/session.h"
 #include "net/address.h"
+
+#define ROUTE_RETRY_MS 250
+
+/* The master's name may not resolve until it has started, as in a container network. */
+static struct address await_own_address(const char *bound, const char *master)
+{
+    struct address own;
+    struct err err;
+    for (bool told = false; address_towards(bound, master, &own, &err) < 0; told = true) {
+        if (!told)
+            log_warn("master at %s: %s; trying again", master, err.text);
+        sleep_ms(ROUTE_RETRY_MS);
+    }
+    return own;
+}
 
 static int open_listener(struct worker_options *worker, const char *advertise, struct arena *arena,
                          struct err *err)
@@ -14,7 +30,9 @@ static int open_listener(struct worker_options *worker, const char *advertise, s
     struct address bound;
     if ((worker->listen_fd = address_listen(worker->listen, &bound, err)) < 0)
         return err_wrap(err, "--listen");
-    worker->address = arena_strdup(arena, address_for_peers(bound.text, advertise).text);
+    struct address own = advertise ? address_advertised(bound.text, advertise)
+                                   : await_own_address(bound.text, worker->master);
+    worker->address = arena_strdup(arena, own.text);
     if (address_is_loopback(worker->address) && !address_is_loopback(worker->master))
         log_warn("workers on other hosts cannot reach %s; give --listen HOST:PORT",
                  worker->address);
@@ -44,16 +62,18 @@ static int list_scratch_dirs(struct worker_options *worker, const text_list *giv
 int command_worker(const struct invocation *invocation, struct err *err)
 {
     static struct session session;
-    static struct worker_options worker = { .listen = "127.0.0.1:0" };
+    static struct worker_options worker = { .listen = "127.0.0.1:0", .uses_cgroups = true };
     static text_list scratch;
     const char *advertise = NULL;
     const struct option options[] = {
         { "--scratch", "DIR,...", "for map output; best one on each local disk", .list = &scratch },
-        { "--slots", "N", "tasks at once; default: the cores", .count = &worker.slots },
-        { "--memory-mb", "N", "for all tasks; default: the machine's", .count = &worker.memory_mb },
+        { "--slots", "N", "tasks at once; default: the cores it may use", .count = &worker.slots },
+        { "--memory-mb", "N", "for all tasks; default: all it may use",
+          .count = &worker.memory_mb },
         { "--listen", "HOST:PORT", "serves map output; default 127.0.0.1:0",
           .text = &worker.listen },
-        { "--advertise", "HOST:PORT", "where other workers reach that", .text = &advertise },
+        { "--advertise", "HOST:PORT", "where peers reach that; default: its route to the master",
+          .text = &advertise },
         { 0 },
     };
     struct command_line line = {
@@ -63,8 +83,9 @@ int command_worker(const struct invocation *invocation, struct err *err)
         .example = "weft worker --conf cluster/weft.conf --scratch /var/tmp/weft --slots 4",
         .options = { options },
     };
-    worker.slots = process_core_count();
-    worker.memory_mb = machine_memory_mb();
+    struct capacity host = capacity_of_host();
+    worker.slots = host.cores;
+    worker.memory_mb = host.memory_mb;
     if (session_start(&session, line, invocation->arguments, err) < 0)
         return -1;
     if (list_scratch_dirs(&worker, &scratch, &session.arena, err) < 0 ||

@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
+#include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 ssize_t file_read_at(int fd, void *into, size_t size, uint64_t offset)
@@ -221,4 +223,11 @@ bool path_stays_inside(const char *path)
         if (!path[size])
             return true;
     }
+}
+
+bool path_is_in_memory(const char *path)
+{
+    struct statfs system;
+    return statfs(path, &system) == 0 &&
+           (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
 }

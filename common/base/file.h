@@ -41,3 +41,5 @@ char *path_parent(const char *path) NEVER_NULL;
 const char *path_name(const char *path);
 /* Whether a relative path stays below its directory: it has no empty, "." or ".." part. */
 bool path_stays_inside(const char *path);
+/* Whether it is on a file system such as tmpfs. False if it cannot be reached. */
+bool path_is_in_memory(const char *path);

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/prctl.h>
@@ -134,10 +133,4 @@ void process_raise_file_limit(void)
         limit.rlim_cur = max_u64(limit.rlim_cur, min_u64(limit.rlim_max, 65536));
         (void)setrlimit(RLIMIT_NOFILE, &limit);
     }
-}
-
-unsigned process_core_count(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
 }

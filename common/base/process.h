@@ -36,5 +36,3 @@ void process_kill_children(bool (*spare)(pid_t child, void *context), void *cont
 void process_follow_parent(pid_t parent, int signal_number);
 /* A merge opens many files at once. */
 void process_raise_file_limit(void);
-/* The cores that this process may run on. */
-unsigned process_core_count(void);

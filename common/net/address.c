@@ -69,19 +69,58 @@ struct address address_combine(const char *host_of, const char *port_of)
     return join(first.host, second.port);
 }
 
-struct address address_for_peers(const char *bound, const char *advertised)
+struct address address_advertised(const char *bound, const char *advertised)
 {
-    struct host_and_port parts;
-    struct address address;
-    if (advertised)
-        return address_combine(advertised, text_ends_with(advertised, ":0") ? bound : advertised);
-    if (!split(bound, &parts)) {
-        (void)snprintf(address.text, sizeof address.text, "%s", bound);
-        return address;
+    return address_combine(advertised, text_ends_with(advertised, ":0") ? bound : advertised);
+}
+
+/* Connecting a datagram socket only chooses a route. */
+static bool find_source(const struct addrinfo *peer, struct host_and_port *source)
+{
+    struct sockaddr_storage own;
+    socklen_t size = sizeof own;
+    int fd = socket(peer->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    bool found = fd >= 0 && connect(fd, peer->ai_addr, peer->ai_addrlen) == 0 &&
+                 getsockname(fd, (struct sockaddr *)&own, &size) == 0 &&
+                 getnameinfo((struct sockaddr *)&own, size, source->host, sizeof source->host, NULL,
+                             0, NI_NUMERICHOST) == 0;
+    if (fd >= 0)
+        (void)close(fd);
+    return found;
+}
+
+static int route_from(const struct host_and_port *peer, bool only_ipv4,
+                      struct host_and_port *source, struct err *err)
+{
+    struct addrinfo hints = { .ai_socktype = SOCK_DGRAM, .ai_flags = AI_NUMERICSERV }, *found;
+    int rc = getaddrinfo(peer->host, peer->port, &hints, &found);
+    if (rc != 0)
+        return err_set(err, ERR_NETWORK, "%s", gai_strerror(rc));
+    const struct addrinfo *each = found;
+    while (each && ((only_ipv4 && each->ai_family != AF_INET) || !find_source(each, source)))
+        each = each->ai_next;
+    bool routed = each != NULL;
+    freeaddrinfo(found);
+    return routed ? 0
+                  : err_set(err, ERR_NETWORK, "there is no route to it%s",
+                            only_ipv4 ? " by IPv4, which a listener on 0.0.0.0 needs" : "");
+}
+
+int address_towards(const char *bound, const char *peer, struct address *own, struct err *err)
+{
+    struct host_and_port parts, peer_parts;
+    bool any_ipv4 = text_starts_with(bound, "0.0.0.0:");
+    if (!split(bound, &parts) || !(any_ipv4 || strcmp(parts.host, "::") == 0)) {
+        (void)snprintf(own->text, sizeof own->text, "%s", bound);
+        return 0;
     }
-    if (strcmp(parts.host, "0.0.0.0") == 0 || strcmp(parts.host, "::") == 0)
+    bool is_local = address_is_loopback(peer) || !split(peer, &peer_parts);
+    if (!is_local && route_from(&peer_parts, any_ipv4, &parts, err) < 0)
+        return -1;
+    if (is_local || address_is_loopback(join(parts.host, parts.port).text))
         (void)gethostname(parts.host, sizeof parts.host - 1);
-    return join(parts.host, parts.port);
+    *own = join(parts.host, parts.port);
+    return 0;
 }
 
 static int open_socket(const struct sockaddr *to, socklen_t size, attach_fn *attach,

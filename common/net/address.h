@@ -19,9 +19,12 @@ bool address_is_loopback(const char *address);
 int address_check(const char *address, struct err *err);
 /* The host of `host_of` with the port of `port_of`. */
 struct address address_combine(const char *host_of, const char *port_of);
-/* The address for peers to use: `advertised` (which may be NULL) with its port 0 filled in, or
- * `bound` with this host's name in place of a wildcard. */
-struct address address_for_peers(const char *bound, const char *advertised);
+/* `advertised`, with its port 0 filled in from `bound`. */
+struct address address_advertised(const char *bound, const char *advertised);
+/* `bound` as others reach it. In place of a wildcard it has this host's end of the route to `peer`,
+ * or this host's name if that is loopback. Fails while there is no route. Sends nothing to `peer`.
+ */
+int address_towards(const char *bound, const char *peer, struct address *own, struct err *err);
 
 /* Returns a non-blocking listening socket, and its address with any port 0 filled in. */
 int address_listen(const char *address, struct address *bound, struct err *err);

@@ -18,6 +18,7 @@ struct worker_options {
     const char *master;
     const char *const *scratch_dirs; /* absolute; ended by NULL */
     uint32_t slots, memory_mb;
+    bool uses_cgroups; /* for its containers, if it may make them */
     int listen_fd;
     const char *listen;  /* the address of that socket */
     const char *address; /* the same, as peers reach it */

@@ -53,6 +53,7 @@ static int write_launch(struct worker *worker, struct local_container *container
             ? arena_printf(&container->arena, UNIX_PREFIX "%s", container_file(container, "socket"))
             : any_port.text;
     launch.worker_pid = getpid();
+    launch.cgroup = (char *)container->cgroup;
 
     struct buf packed = { 0 };
     message_pack(&launch.base, &packed);
@@ -104,16 +105,18 @@ static pid_t spawn(struct local_container *container, int launch_fd, struct err 
 void container_start(struct worker *worker, struct local_container *container)
 {
     struct err err;
+    container->cgroup = task_cgroup_dir(&worker->cgroups, container->order->id, &container->arena);
     int launch_fd = write_launch(worker, container, &err);
     container->pid = launch_fd < 0 ? -1 : spawn(container, launch_fd, &err);
     if (launch_fd >= 0)
         (void)close(launch_fd);
-    if (container->pid < 0)
+    if (container->pid < 0) {
         container_fail(container, err.text);
-    else
-        log_info("%s: started %s as process %d", container->order->job,
-                 container->order->app_master ? "a task container" : "the AppMaster",
-                 container->pid);
+        return;
+    }
+    limits_confine(worker, container);
+    log_info("%s: started %s as process %d", container->order->job,
+             container->order->app_master ? "a task container" : "the AppMaster", container->pid);
 }
 
 static struct local_container *container_of_pid(const struct worker *worker, pid_t pid)
@@ -138,6 +141,7 @@ static void remove_log(void *path)
 static void record_exit(struct worker *worker, struct local_container *container, int wait_status)
 {
     struct buf cause = { 0 }, log = { 0 };
+    limits_release(worker, container);
     buf_printf(&cause, "%s", container->killed_for ? container->killed_for : "its process ");
     if (!container->killed_for)
         process_describe_exit(wait_status, &cause);

@@ -19,15 +19,17 @@
 struct usage {
     uint64_t container;
     pid_t pid;
-    const char *log_path;
+    const char *log_path, *cgroup;
     uint64_t limit_bytes; /* 0 for an AppMaster, which has none */
     uint64_t memory_bytes;
+    bool lost_a_process; /* to the kernel, for lack of memory */
 };
 
 struct look {
     struct worker *worker;
     struct arena arena;
     VEC(struct usage) usages;
+    VEC(const char *) spent_cgroups;
 };
 
 /* Pages of files are not counted: the kernel can drop them. */
@@ -101,8 +103,22 @@ static void take_look(void *context)
     struct look *look = context;
     VEC_EACH (usage, &look->usages) {
         usage->memory_bytes = usage->limit_bytes ? measure_memory(usage) : 0;
+        if (usage->cgroup)
+            task_cgroup_adjust(&look->worker->cgroups, usage->cgroup, usage->limit_bytes);
+        usage->lost_a_process = usage->cgroup && cgroup_had_oom_kill(usage->cgroup);
         cap_log(usage->log_path);
     }
+    VEC_EACH (dir, &look->spent_cgroups)
+        (void)rmdir(*dir);
+}
+
+static void blame_memory(struct local_container *container, uint64_t peak_bytes)
+{
+    container->killed_for = arena_printf(
+        &container->arena,
+        "it was killed for using %" PRIu64 " MB of memory, over its limit of %u MB; raise %s or %s",
+        divide_up(peak_bytes, MIB), container->order->memory_mb,
+        task_memory_setting(PB__TASK_KIND__MAP), task_memory_setting(PB__TASK_KIND__REDUCE));
 }
 
 /* It takes two looks in a row, as a child that has yet to exec counts its parent's memory again. */
@@ -110,13 +126,10 @@ static void judge(struct local_container *container, const struct usage *usage)
 {
     uint64_t before = container->excess_bytes;
     container->excess_bytes = usage->memory_bytes > usage->limit_bytes ? usage->memory_bytes : 0;
-    if (!before || !container->excess_bytes)
+    if (before && container->excess_bytes)
+        blame_memory(container, max_u64(before, usage->memory_bytes));
+    else if (!usage->lost_a_process)
         return;
-    container->killed_for = arena_printf(
-        &container->arena,
-        "it was killed for using %" PRIu64 " MB of memory, over its limit of %u MB; raise %s or %s",
-        divide_up(max_u64(before, usage->memory_bytes), MIB), container->order->memory_mb,
-        task_memory_setting(PB__TASK_KIND__MAP), task_memory_setting(PB__TASK_KIND__REDUCE));
     (void)kill(container->pid, SIGKILL); /* not yet reaped, so the pid is still its own */
 }
 
@@ -129,6 +142,7 @@ static void on_look_taken(void *context)
                 judge(*container, usage);
     limits_watch(look->worker);
     vec_free(&look->usages);
+    vec_free(&look->spent_cgroups);
     arena_free(&look->arena);
     free(look);
 }
@@ -154,11 +168,17 @@ static void start_look(void *worker)
             .container = container->order->id,
             .pid = container->pid,
             .log_path = arena_strdup(&look->arena, container->log_path),
+            .cgroup = container->cgroup ? arena_strdup(&look->arena, container->cgroup) : NULL,
             .limit_bytes = limit_bytes(container->order->memory_mb),
         };
         vec_push(&look->usages, usage);
     }
-    if (look->usages.count)
+    VEC_EACH (dir, &look->worker->spent_cgroups) {
+        vec_push(&look->spent_cgroups, arena_strdup(&look->arena, *dir));
+        free(*dir);
+    }
+    look->worker->spent_cgroups.count = 0;
+    if (look->usages.count || look->spent_cgroups.count)
         loop_offload(look->worker->loop, take_look, on_look_taken, look);
     else
         on_look_taken(look);
@@ -167,4 +187,59 @@ static void start_look(void *worker)
 void limits_watch(struct worker *worker)
 {
     loop_after(worker->loop, LOOK_PERIOD_MS, start_look, worker);
+}
+
+struct confinement {
+    struct arena arena;
+    const struct worker *worker;
+    const char *cgroup, *staging;
+    pid_t pid;
+    uint64_t limit_bytes;
+};
+
+static void confine(void *context)
+{
+    const struct confinement *task = context;
+    const struct worker *worker = task->worker;
+    /* The kernel cannot drop files that are in memory, and would count them against the task. */
+    bool writes_to_memory = path_is_in_memory(task->staging);
+    for (size_t i = 0; i < worker->disks.count; i++)
+        writes_to_memory |= path_is_in_memory(worker->disks.roots[i]);
+    if (!writes_to_memory)
+        task_cgroup_confine(&worker->cgroups, task->cgroup, task->pid, task->limit_bytes);
+}
+
+static void on_confined(void *context)
+{
+    struct confinement *task = context;
+    arena_free(&task->arena);
+    free(task);
+}
+
+void limits_confine(struct worker *worker, const struct local_container *container)
+{
+    if (!container->cgroup || !container->order->app_master || !container->order->memory_mb)
+        return;
+    struct confinement *task = xcalloc(1, sizeof *task);
+    task->worker = worker;
+    task->cgroup = arena_strdup(&task->arena, container->cgroup);
+    task->staging = arena_strdup(&task->arena, container->job->submission->staging);
+    task->pid = container->pid;
+    task->limit_bytes = limit_bytes(container->order->memory_mb);
+    loop_offload(worker->loop, confine, on_confined, task);
+}
+
+void limits_release(struct worker *worker, struct local_container *container)
+{
+    if (!container->cgroup)
+        return;
+    vec_push(&worker->spent_cgroups, xstrdup(container->cgroup));
+    if (container->killed_for || !cgroup_had_oom_kill(container->cgroup))
+        return;
+    uint64_t peak_bytes = task_cgroup_hit_ceiling(&worker->cgroups, container->cgroup);
+    if (peak_bytes)
+        blame_memory(container, peak_bytes);
+    else
+        container->killed_for = "it was killed because its worker's host ran out of memory; lower "
+                                "that worker's --memory-mb";
 }

@@ -7,6 +7,7 @@
 #include "net/state_link.h"
 #include "proto/master.pb-c.h"
 #include "worker/node/disks.h"
+#include "worker/node/task_cgroup.h"
 
 /* A job with a directory on this worker. */
 struct local_job {
@@ -33,6 +34,7 @@ struct local_container {
     Pb__ContainerExit *exit; /* once it has ended */
     bool ordered;            /* the latest orders list it */
     const char *log_path;
+    const char *cgroup;     /* its directory, which need not exist; or NULL */
     uint64_t excess_bytes;  /* its memory at the last look, if that was over the limit */
     const char *killed_for; /* the limit that it broke, in words */
 };
@@ -45,6 +47,8 @@ struct worker {
     struct rpc_peer master;
     struct state_link *link;
     struct disks disks;
+    struct task_cgroups cgroups;
+    VEC(char *) spent_cgroups; /* of containers that have ended */
     uint64_t sequence, seen_version;
     bool in_touch, complained;
     struct err fatal;
@@ -65,6 +69,10 @@ void containers_reap(struct worker *worker);
 
 /* limits.c: holds running containers to their memory, and caps their logs. */
 void limits_watch(struct worker *worker);
+/* For a container that has just been spawned. It runs on while a thread does this. */
+void limits_confine(struct worker *worker, const struct local_container *container);
+/* For one that has been reaped. Sets `killed_for` if the kernel enforced its limit. */
+void limits_release(struct worker *worker, struct local_container *container);
 
 /* localizer.c: blocks, for as long as the master is away. Of the job it changes only `dir`,
  * `spec_path` and the arena. */

@@ -92,6 +92,8 @@ int worker_run(const struct worker_options *options, struct err *err)
     if (disks_open(&worker.disks, options->scratch_dirs, err) < 0 ||
         shuffle_server_start(&worker, err) < 0)
         return -1;
+    if (options->uses_cgroups)
+        task_cgroups_open(&worker.cgroups);
 
     loop_on_signal(worker.loop, SIGCHLD, on_child_exit, &worker);
     loop_on_signal(worker.loop, SIGTERM, on_stop, worker.loop);
@@ -103,5 +105,6 @@ int worker_run(const struct worker_options *options, struct err *err)
     (void)event_base_dispatch(worker.loop);
 
     process_kill_children(NULL, NULL);
+    task_cgroups_close(&worker.cgroups);
     return disks_clear(&worker.disks, err) < 0 ? -1 : err_forward(err, &worker.fatal);
 }
