@@ -76,22 +76,50 @@ int map_output_close(struct map_output_writer *writer, bool keep, struct err *er
     return segment_writer_close(&writer->segments, keep, err);
 }
 
-int map_output_read_entry(const char *path, uint32_t partition, char entry[INDEX_ENTRY_SIZE],
-                          struct err *err)
+static int read_exactly(const struct map_output_file *file, char *into, size_t size,
+                        uint64_t offset, struct err *err)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (fd < 0)
+    ssize_t got = file_read_at(file->fd, into, size, offset);
+    if (got < 0)
+        return err_sys(err, errno, "read %s", file->path);
+    return (size_t)got < size ? err_set(err, ERR_CORRUPT, "%s is cut short", file->path) : 0;
+}
+
+int map_output_open(struct map_output_file *file, const char *path, struct err *err)
+{
+    *file = (struct map_output_file){ open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK),
+                                      path };
+    if (file->fd < 0)
         return err_sys(err, errno, "open %s", path);
-    uint64_t offset = MAGIC_SIZE + (uint64_t)partition * INDEX_ENTRY_SIZE;
-    char magic[MAGIC_SIZE] = "";
-    ssize_t got = file_read_at(fd, magic, MAGIC_SIZE, 0) < 0
-                      ? -1
-                      : file_read_at(fd, entry, INDEX_ENTRY_SIZE, offset);
-    int rc = got < 0 ? err_sys(err, errno, "read %s", path) : 0;
-    if (rc == 0 && (got < INDEX_ENTRY_SIZE || memcmp(magic, MAGIC, MAGIC_SIZE) != 0))
-        rc = err_set(err, ERR_CORRUPT, "%s is cut short, or is not map output", path);
-    (void)close(fd);
+    char magic[MAGIC_SIZE];
+    int rc = read_exactly(file, magic, MAGIC_SIZE, 0, err);
+    if (rc == 0 && memcmp(magic, MAGIC, MAGIC_SIZE) != 0)
+        rc = err_set(err, ERR_CORRUPT, "%s is not map output", path);
+    if (rc < 0)
+        map_output_file_close(file);
     return rc;
+}
+
+void map_output_file_close(const struct map_output_file *file)
+{
+    (void)close(file->fd);
+}
+
+int map_output_locate(const struct map_output_file *file, uint32_t map_seed, uint32_t partition,
+                      char entry[INDEX_ENTRY_SIZE], struct segment *segment, struct err *err)
+{
+    uint64_t offset = MAGIC_SIZE + (uint64_t)partition * INDEX_ENTRY_SIZE;
+    if (read_exactly(file, entry, INDEX_ENTRY_SIZE, offset, err) < 0)
+        return -1;
+    if (index_entry_parse(entry, map_seed, partition, segment, err) < 0)
+        return err_wrap(err, "%s", file->path);
+    return 0;
+}
+
+int map_output_read_segment(const struct map_output_file *file, const struct segment *segment,
+                            char *into, struct err *err)
+{
+    return read_exactly(file, into, segment->size, segment->offset, err);
 }
 
 int index_entry_parse(const char entry[INDEX_ENTRY_SIZE], uint32_t map_seed, uint32_t partition,
@@ -112,11 +140,12 @@ int index_entry_parse(const char entry[INDEX_ENTRY_SIZE], uint32_t map_seed, uin
 int map_output_find(const char *path, uint32_t map_seed, uint32_t partition,
                     struct segment *segment, struct err *err)
 {
-    char entry[INDEX_ENTRY_SIZE];
-    if (map_output_read_entry(path, partition, entry, err) < 0)
+    struct map_output_file file;
+    if (map_output_open(&file, path, err) < 0)
         return -1;
-    if (index_entry_parse(entry, map_seed, partition, segment, err) < 0)
-        return err_wrap(err, "%s", path);
+    int rc =
+        map_output_locate(&file, map_seed, partition, (char[INDEX_ENTRY_SIZE]){ 0 }, segment, err);
+    map_output_file_close(&file);
     segment->path = path;
-    return 0;
+    return rc;
 }

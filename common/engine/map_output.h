@@ -38,11 +38,23 @@ void map_output_begin_partition(struct map_output_writer *writer);
 void map_output_end_partition(struct map_output_writer *writer);
 int map_output_close(struct map_output_writer *writer, bool keep, struct err *err);
 
-int map_output_read_entry(const char *path, uint32_t partition, char entry[INDEX_ENTRY_SIZE],
-                          struct err *err);
 /* Verifies an entry, and fills in all of `segment` but its path and origin. */
 int index_entry_parse(const char entry[INDEX_ENTRY_SIZE], uint32_t map_seed, uint32_t partition,
                       struct segment *segment, struct err *err);
-/* Both of those steps. The segment borrows `path`. */
+
+struct map_output_file {
+    int fd;
+    const char *path; /* borrowed */
+};
+
+int map_output_open(struct map_output_file *file, const char *path, struct err *err);
+void map_output_file_close(const struct map_output_file *file);
+/* Reads a partition's entry, and parses it. */
+int map_output_locate(const struct map_output_file *file, uint32_t map_seed, uint32_t partition,
+                      char entry[INDEX_ENTRY_SIZE], struct segment *segment, struct err *err);
+/* Does not verify the bytes. */
+int map_output_read_segment(const struct map_output_file *file, const struct segment *segment,
+                            char *into, struct err *err);
+/* Opens, locates and closes. The segment borrows `path`. */
 int map_output_find(const char *path, uint32_t map_seed, uint32_t partition,
                     struct segment *segment, struct err *err);

@@ -53,11 +53,17 @@ int output_codec_find(const struct settings *settings, const struct codec **code
     return find_codec(settings, SETTING_OUTPUT_COMPRESS, SETTING_OUTPUT_CODEC, codec, err);
 }
 
+int map_output_codec_find(const struct settings *settings, const struct codec **codec,
+                          struct err *err)
+{
+    return find_codec(settings, SETTING_MAP_OUTPUT_COMPRESS, SETTING_MAP_OUTPUT_CODEC, codec, err);
+}
+
 int formats_check(const struct settings *settings, struct err *err)
 {
     const struct codec *codec;
     if (!input_format_find(settings, err) || !output_format_find(settings, err) ||
         output_codec_find(settings, &codec, err) < 0)
         return -1;
-    return find_codec(settings, SETTING_MAP_OUTPUT_COMPRESS, SETTING_MAP_OUTPUT_CODEC, &codec, err);
+    return map_output_codec_find(settings, &codec, err);
 }

@@ -95,6 +95,9 @@ const struct input_format *input_format_find(const struct settings *settings, st
 const struct output_format *output_format_find(const struct settings *settings, struct err *err);
 /* Sets `*codec` to that of the job's output, or to NULL if it is not compressed. */
 int output_codec_find(const struct settings *settings, const struct codec **codec, struct err *err);
+/* The same for intermediate data. */
+int map_output_codec_find(const struct settings *settings, const struct codec **codec,
+                          struct err *err);
 
 /* For submission: refuses formats and codecs, that of map output too, that no task could use. */
 int formats_check(const struct settings *settings, struct err *err);

@@ -60,7 +60,7 @@ def test_readers_of_a_map_that_changed_run_again(tmp_path):
         barrier.reached()
         cluster.await_done(job, "reduces", 1)
         (output,) = cluster.hosts[0].map_outputs()
-        output.unlink()
+        output.write_bytes(b"")  # an earlier reducer may have left it open
         barrier.open()
         counters = counters_of(job.wait())
         assert read_parts(job.output) == [b"version%d\t2\n" % number for number in range(3)]

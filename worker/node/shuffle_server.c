@@ -13,12 +13,14 @@
 #include "worker/scratch.h"
 
 #define PIECE_BYTES (256 * KIB)
+#define TINY_SEGMENT_BYTES (2 * KIB) /* cheaper to hold than to open its file again */
 
 struct served_map {
     const char *path;
     char head[FETCH_HEAD_SIZE];
+    struct slice held; /* a tiny segment, which goes with the head */
     bool head_sent;
-    uint64_t offset, left;
+    uint64_t offset, left; /* of any other, in the file */
 };
 
 struct transfer {
@@ -55,7 +57,8 @@ static bool fill(struct rpc_stream *stream, struct evbuffer *out)
     struct transfer *transfer = CONTAINER_OF(stream, struct transfer, stream);
     while (transfer->next < transfer->end && evbuffer_get_length(out) < PIECE_BYTES) {
         struct served_map *map = transfer->next;
-        if (!map->head_sent && evbuffer_add(out, map->head, sizeof map->head) < 0)
+        if (!map->head_sent && (evbuffer_add(out, map->head, sizeof map->head) < 0 ||
+                                evbuffer_add(out, map->held.data, map->held.size) < 0))
             return false;
         map->head_sent = true;
         /* What came before a bad file is sent first, so that the reducer blames the right map. */
@@ -70,33 +73,49 @@ static bool fill(struct rpc_stream *stream, struct evbuffer *out)
 }
 
 /* Found out in mid-reply, it would look to the reducer like a network fault, and be tried again. */
-static bool is_cut_short(const char *path, const struct segment *segment)
+static int check_length(const struct map_output_file *file, const struct segment *segment,
+                        struct err *err)
 {
-    struct stat file;
-    return segment->size && stat(path, &file) == 0 &&
-           (uint64_t)file.st_size < segment->offset + segment->size;
+    struct stat status;
+    bool is_short =
+        fstat(file->fd, &status) == 0 && (uint64_t)status.st_size < segment->offset + segment->size;
+    return is_short ? err_set(err, ERR_CORRUPT, "%s is cut short", file->path) : 0;
+}
+
+static int find_segment(struct served_map *map, uint32_t seed, uint32_t partition,
+                        struct arena *arena, struct err *err)
+{
+    struct map_output_file file;
+    struct segment segment;
+    if (map_output_open(&file, map->path, err) < 0)
+        return -1;
+    int rc =
+        map_output_locate(&file, seed, partition, map->head + FETCH_STATUS_SIZE, &segment, err);
+    if (rc == 0 && segment.size > TINY_SEGMENT_BYTES) {
+        rc = check_length(&file, &segment, err);
+        map->offset = segment.offset;
+        map->left = rc == 0 ? segment.size : 0;
+    } else if (rc == 0 && segment.size) {
+        char *bytes = arena_alloc(arena, segment.size);
+        rc = map_output_read_segment(&file, &segment, bytes, err);
+        map->held = (struct slice){ bytes, rc == 0 ? segment.size : 0 };
+    }
+    map_output_file_close(&file);
+    return rc;
 }
 
 static struct served_map look_up(char *const *job_dirs, size_t dir_count, const Pb__Fetch *request,
                                  size_t i, struct arena *arena)
 {
     char *path = scratch_find_map_output(job_dirs, dir_count, attempt_id_of(request->maps[i]));
-    struct served_map map = { .path = arena_strdup(arena, path) };
+    struct served_map map = { .path = arena_strdup(arena, path), .held = SLICE_EMPTY };
     free(path);
-    char *entry = map.head + FETCH_STATUS_SIZE;
     uint32_t seed = map_output_seed(request->job, request->maps[i]->task);
-    struct segment segment;
     struct err err;
-    if (map_output_read_entry(map.path, request->partition, entry, &err) < 0 ||
-        index_entry_parse(entry, seed, request->partition, &segment, &err) < 0) {
+    if (find_segment(&map, seed, request->partition, arena, &err) < 0) {
         /* Being busy is no reason to run the map again. */
         bool busy = err.sys_errno == EMFILE || err.sys_errno == ENFILE;
         store_u32(map.head, busy ? ERR_NETWORK : err.kind);
-    } else if (is_cut_short(map.path, &segment)) {
-        store_u32(map.head, ERR_CORRUPT);
-    } else {
-        map.offset = segment.offset;
-        map.left = segment.size;
     }
     return map;
 }
@@ -115,7 +134,7 @@ static void on_fetch(struct rpc_call *call)
     uint64_t size = 0;
     for (size_t i = 0; i < request->n_maps; i++) {
         maps[i] = look_up(job_dirs, disks->count, request, i, &call->arena);
-        size += sizeof maps[i].head + maps[i].left;
+        size += sizeof maps[i].head + maps[i].held.size + maps[i].left;
     }
     struct transfer *transfer = arena_array(&call->arena, struct transfer, 1);
     *transfer = (struct transfer){ { fill, close_file }, maps, maps + request->n_maps, -1 };

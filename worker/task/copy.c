@@ -1,17 +1,14 @@
 /* Copies map output from one worker: over HTTP, or straight from the disk if it is this worker. */
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/fault_point.h"
-#include "base/file.h"
 #include "engine/map_output.h"
 #include "engine/segment_reader.h"
-#include "worker/scratch.h"
 #include "worker/task/shuffle_state.h"
 
 #define PIECE_BYTES (256 * KIB)
+#define WORTH_WAKING_BYTES MIB /* for the other threads to look for a merge */
 #define KEPT_CONNECTIONS 64
 /* A local segment this small would cost the final merge as much to read as to hold. */
 #define SMALL_SEGMENT_BYTES (2 * BLOCK_TARGET_SIZE)
@@ -20,6 +17,7 @@
 struct copy {
     struct shuffle *shuffle;
     struct rpc_client *remote; /* NULL on this worker */
+    const struct map_output_file *local;
     const Pb__AttemptId *map;
     struct segment segment;
     uint64_t reserved;
@@ -40,22 +38,9 @@ static enum placement place(struct copy *copy)
             (void)pthread_cond_broadcast(&shuffle->changed);
         (void)pthread_cond_wait(&shuffle->changed, &shuffle->lock);
     }
-    shuffle_unlock(shuffle);
+    shuffle_unlock_quietly(shuffle);
     copy->reserved = placement == PLACE_MEMORY ? copy->segment.size : 0;
     return placement;
-}
-
-static int read_local(const struct segment *segment, char *into, struct err *err)
-{
-    int fd = open(segment->path, O_RDONLY | O_CLOEXEC);
-    ssize_t got = fd < 0 ? -1 : file_read_at(fd, into, segment->size, segment->offset);
-    int rc = got < 0 ? err_sys(err, errno, "read %s", segment->path)
-             : (uint64_t)got < segment->size
-                 ? err_set(err, ERR_CORRUPT, "%s is cut short", segment->path)
-                 : 0;
-    if (fd >= 0)
-        (void)close(fd);
-    return rc;
 }
 
 static int copy_to_memory(struct copy *copy, struct err *err)
@@ -65,7 +50,7 @@ static int copy_to_memory(struct copy *copy, struct err *err)
     segment->memory = memory;
     copy->outcome = COUNTER_COPIES_TO_MEMORY;
     int rc = copy->remote ? rpc_read(copy->remote, memory, segment->size, err)
-                          : read_local(segment, memory, err);
+                          : map_output_read_segment(copy->local, segment, memory, err);
     return rc < 0 ? -1 : segment_verify(segment, err);
 }
 
@@ -117,19 +102,23 @@ static int copy_remote(struct copy *copy, uint32_t seed, struct err *err)
 static int copy_local(struct copy *copy, uint32_t seed, struct err *err)
 {
     const struct task *task = copy->shuffle->task;
-    const Pb__Launch *launch = task->context->launch;
-    char *path = scratch_find_map_output(launch->scratch_dirs, launch->n_scratch_dirs,
-                                         attempt_id_of(copy->map));
-    int rc = map_output_find(path, seed, task->id.task, &copy->segment, err);
-    copy->segment.path = path;
-    copy->outcome = COUNTER_READ_IN_PLACE;
-    if (rc == 0 && copy->segment.size && copy->segment.size <= SMALL_SEGMENT_BYTES &&
-        place(copy) == PLACE_MEMORY) {
-        rc = copy_to_memory(copy, err);
-        copy->segment.path = NULL;
-        free(path);
+    struct segment *segment = &copy->segment;
+    copy->local =
+        local_outputs_open(task->local_outputs, task->context, attempt_id_of(copy->map), err);
+    if (!copy->local) {
+        copy->own_fault = err->sys_errno == EMFILE;
+        return -1;
     }
-    copy->own_fault = rc < 0 && err->sys_errno == EMFILE;
+    int rc = map_output_locate(copy->local, seed, task->id.task, (char[INDEX_ENTRY_SIZE]){ 0 },
+                               segment, err);
+    bool is_small = segment->size <= SMALL_SEGMENT_BYTES;
+    if (rc == 0 && segment->size && is_small && place(copy) == PLACE_MEMORY) {
+        rc = copy_to_memory(copy, err);
+    } else {
+        segment->path = xstrdup(copy->local->path);
+        copy->outcome = COUNTER_READ_IN_PLACE;
+    }
+    local_outputs_release(task->local_outputs, copy->map->task, rc == 0 && is_small);
     return rc;
 }
 
@@ -151,7 +140,12 @@ static int copy_map(struct copy *copy, struct err *err)
     } else {
         fetch_give_back(&shuffle->plan, copy->reserved);
     }
-    shuffle_unlock(shuffle);
+    /* The end of the fetch wakes them in any case. */
+    shuffle->unannounced_bytes += (uint64_t)size;
+    if (!taken || shuffle->unannounced_bytes >= WORTH_WAKING_BYTES)
+        shuffle_unlock(shuffle);
+    else
+        shuffle_unlock_quietly(shuffle);
     if (!taken || !size)
         shuffle_drop_segment(shuffle, &copy->segment);
     return rc;
@@ -166,7 +160,7 @@ static struct rpc_client *connection_for(struct shuffle *shuffle, const struct f
         vec_push(&shuffle->connections, (struct rpc_client *)NULL);
     struct rpc_client *kept = shuffle->connections.items[work->host];
     shuffle->connections.items[work->host] = NULL;
-    shuffle_unlock(shuffle);
+    shuffle_unlock_quietly(shuffle);
     if (kept || work->node->id == context->launch->node->id)
         return kept;
     struct rpc_peer peer = container_cluster_peer(context, work->node->address);

@@ -54,7 +54,7 @@ static int map_to_reducers(struct task *task, struct program *program, struct er
         .spill_share = settings_fraction(settings, SETTING_SPILL_PERCENT),
         .record_limit = task_record_limit(settings),
     };
-    if (task_codec(task, &config.spill.codec, err) < 0)
+    if (map_output_codec_find(settings, &config.spill.codec, err) < 0)
         return -1;
     char *path = map_output_path(container_scratch_dir(task->context), task->id);
     config.spill.path = path;

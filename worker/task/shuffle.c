@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/thread.h"
 #include "engine/segment_writer.h"
+#include "format/format.h"
 #include "monitor/trace.h"
 #include "worker/task/shuffle_state.h"
 
@@ -47,10 +48,16 @@ void shuffle_lock(struct shuffle *shuffle)
     (void)pthread_mutex_lock(&shuffle->lock);
 }
 
+void shuffle_unlock_quietly(struct shuffle *shuffle)
+{
+    (void)pthread_mutex_unlock(&shuffle->lock);
+}
+
 void shuffle_unlock(struct shuffle *shuffle)
 {
+    shuffle->unannounced_bytes = 0;
     (void)pthread_cond_broadcast(&shuffle->changed);
-    (void)pthread_mutex_unlock(&shuffle->lock);
+    shuffle_unlock_quietly(shuffle);
 }
 
 char *shuffle_new_path(struct shuffle *shuffle)
@@ -204,7 +211,7 @@ static void *work_until_done(void *context)
 
 int shuffle_gather(struct shuffle *shuffle, struct err *err)
 {
-    if (task_codec(shuffle->task, &shuffle->codec, err) < 0)
+    if (map_output_codec_find(shuffle->task->settings, &shuffle->codec, err) < 0)
         return -1;
     shuffle->idle_threads = 1;
     work_until_done(shuffle);

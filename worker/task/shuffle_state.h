@@ -20,6 +20,7 @@ struct shuffle {
     size_t idle_threads;
     VEC(struct rpc_client *) connections; /* by host; a host's belongs to whoever is fetching */
     struct rpc_client *app_master;        /* belongs to whoever is polling */
+    uint64_t unannounced_bytes;           /* copied since the threads were last woken */
     bool done;
     struct err err; /* the first that is this reducer's own */
 
@@ -32,6 +33,7 @@ struct shuffle {
 void shuffle_lock(struct shuffle *shuffle);
 /* Wakes the other threads, as something may have changed. */
 void shuffle_unlock(struct shuffle *shuffle);
+void shuffle_unlock_quietly(struct shuffle *shuffle);
 /* Returns the path of a new scratch file, to free. */
 char *shuffle_new_path(struct shuffle *shuffle) NEVER_NULL;
 /* Frees a segment, and removes its file unless that is a map's. */

@@ -13,23 +13,19 @@ uint64_t task_buffer_bytes(const struct task *task)
     return task_memory_mb(task->settings, task->id.kind) * MIB / 2;
 }
 
+uint64_t task_file_limit(void)
+{
+    struct rlimit files = { 0 };
+    (void)getrlimit(RLIMIT_NOFILE, &files);
+    return files.rlim_cur;
+}
+
 struct merge_limits task_merge_limits(const struct task *task)
 {
     /* Each segment of a merge holds a file open. */
-    struct rlimit files = { 0 };
-    (void)getrlimit(RLIMIT_NOFILE, &files);
     uint64_t factor = (uint64_t)settings_integer(task->settings, SETTING_SORT_FACTOR);
-    return (struct merge_limits){ clamp_u64(files.rlim_cur / 2, 2, factor),
+    return (struct merge_limits){ clamp_u64(task_file_limit() / 2, 2, factor),
                                   task_buffer_bytes(task) / 4 };
-}
-
-int task_codec(const struct task *task, const struct codec **codec, struct err *err)
-{
-    *codec = NULL;
-    if (!settings_flag(task->settings, SETTING_MAP_OUTPUT_COMPRESS))
-        return 0;
-    *codec = codec_by_name(settings_text(task->settings, SETTING_MAP_OUTPUT_CODEC), err);
-    return *codec ? 0 : -1;
 }
 
 /* Of this process and the children it has waited for. */

@@ -7,6 +7,7 @@
 #include "base/ids.h"
 #include "engine/collector.h"
 #include "worker/container.h"
+#include "worker/task/local_outputs.h"
 
 /* Written by any thread of a task, and read by the one that reports to the AppMaster. */
 struct task_pulse {
@@ -22,6 +23,7 @@ struct task {
     const Pb__Assignment *assignment;
     const struct slice *boundaries; /* of the partitions, if they are ranges */
     struct collector_memory *collector_memory;
+    struct local_outputs *local_outputs;
     struct attempt_id id;
     struct id_text name;
 
@@ -47,9 +49,8 @@ static inline void task_show_progress(const struct task *task, double share)
 
 /* weft's own buffers keep to half of the task's memory. */
 uint64_t task_buffer_bytes(const struct task *task);
+uint64_t task_file_limit(void); /* how many it may have open */
 struct merge_limits task_merge_limits(const struct task *task);
-/* Sets `*codec` to the one for intermediate data, or NULL. */
-int task_codec(const struct task *task, const struct codec **codec, struct err *err);
 
 /* Runs the attempt and fills in its result. */
 void task_run(struct task *task);
