@@ -42,7 +42,7 @@ all: $(BUILD)/weft
 $(BUILD)/weft: $(OBJECTS)
 	$(LINK) -Wl,--export-dynamic-symbol='weft_*' -o $@ $^ $(LIBS)
 
-$(BUILD)/gen/%.pb-c.c: %.proto
+$(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: %.proto
 	@mkdir -p $(@D)
 	protoc-c --c_out=$(BUILD)/gen $<
 
