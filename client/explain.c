@@ -7,34 +7,6 @@
 #define COSTLY_MS 1000
 #define COSTLY_SHARE 0.2
 
-struct phase_time {
-    const char *name;
-    int64_t ms;
-};
-
-struct phase_times {
-    struct phase_time phases[5];
-    int64_t total_ms;
-};
-
-/* Summed over finished tasks. A spill in the background overlaps the map, and counts only for as
- * long as the map waited for it. */
-static struct phase_times phase_times_of(const Pb__JobRecord *record)
-{
-    const Pb__Counters *counters = record->report ? record->report->counters : NULL;
-    int64_t map = counter_value(counters, COUNTER_MAP_MS),
-            reduce = counter_value(counters, COUNTER_REDUCE_MS);
-    int64_t spill = counter_value(counters, COUNTER_SPILL_MS),
-            merge = counter_value(counters, COUNTER_MAP_MERGE_MS);
-    int64_t copy = counter_value(counters, COUNTER_COPY_MS);
-    return (struct phase_times){ { { "read and map", map - spill - merge },
-                                   { "sort and spill", spill },
-                                   { "merge spills", merge },
-                                   { "wait for maps and copy", copy },
-                                   { "merge, reduce and write", reduce - copy } },
-                                 map + reduce };
-}
-
 void explain_print(const Pb__JobRecord *record)
 {
     struct phase_times times = phase_times_of(record);
@@ -64,15 +36,6 @@ void explain_print(const Pb__JobRecord *record)
                    finding->advice);
     }
     report_text(stdout, &text);
-}
-
-json_t *explain_json(const Pb__JobRecord *record)
-{
-    struct phase_times times = phase_times_of(record);
-    json_t *phases = json_object();
-    for (size_t i = 0; i < COUNT_OF(times.phases); i++)
-        (void)json_object_set_new(phases, times.phases[i].name, json_integer(times.phases[i].ms));
-    return json_pack("{so so}", "task_ms", phases, "findings", findings_json(record->report));
 }
 
 void explain_briefly(const Pb__JobRecord *record)

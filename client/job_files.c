@@ -1,5 +1,8 @@
 #include "client/job_files.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "base/file.h"
 #include "client/user_dirs.h"
 #include "proto/history.pb-c.h"
@@ -12,6 +15,39 @@
 static const char *records_root(struct arena *arena)
 {
     return arena_printf(arena, "%s/failures", user_dir("XDG_STATE_HOME", ".local/state", arena));
+}
+
+/* The key lies beside the records, so that one can be passed on without the job's secrets. Two
+ * jobs may fail at once: the first link() decides. */
+static int load_key(struct secret *key, bool may_create, struct arena *arena, struct err *err)
+{
+    const char *root = records_root(arena), *path = arena_printf(arena, "%s/key", root);
+    if (may_create && access(path, F_OK) < 0) {
+        const char *fresh = arena_printf(arena, "%s.%u", path, arc4random());
+        *key = secret_generate();
+        if (dir_create(root, 0700, err) < 0 ||
+            file_create(fresh, 0600, slice_of(key->text), err) < 0)
+            return -1;
+        int rc =
+            link(fresh, path) < 0 && errno != EEXIST ? err_sys(err, errno, "link %s", path) : 0;
+        (void)unlink(fresh);
+        if (rc < 0)
+            return -1;
+    }
+    return secret_load(key, path, err);
+}
+
+/* A record's staged files are encrypted. `file` holds one from index `start` on. */
+static int cipher_if_staged(const char *name, struct buf *file, size_t start, bool is_new,
+                            struct arena *arena, struct err *err)
+{
+    struct secret key;
+    if (!digest_text_is_valid(name) || file->size == start)
+        return 0;
+    if (load_key(&key, is_new, arena, err) < 0)
+        return -1;
+    history_cipher(key.text, name, 0, file->data + start, file->size - start);
+    return 0;
 }
 
 static void *call(struct session *session, const ProtobufCMessage *request,
@@ -50,7 +86,9 @@ int job_files_read(struct session *session, const char *job, const char *name, s
         if (read_piece(session, &request, out, err) < 0)
             return -1;
         if (out->size - start == request.offset)
-            return 0;
+            return session->master
+                       ? 0
+                       : cipher_if_staged(name, out, start, false, &session->arena, err);
     }
 }
 
@@ -111,9 +149,11 @@ int job_files_record_failure(struct session *session, const Pb__JobStatus *statu
     int rc = 0;
     for (; rc == 0 && *names; names++, file.size = 0) {
         bool is_log = text_starts_with(*names, "attempt_");
-        if (is_log && !is_listed_failure(report, *names))
+        if (is_log ? !is_listed_failure(report, *names) : !digest_text_is_valid(*names))
             continue;
         rc = job_files_read(session, job, *names, &file, err);
+        if (rc == 0)
+            rc = cipher_if_staged(*names, &file, 0, true, &session->arena, err);
         size_t kept = is_log ? min_u64(file.size, MOST_LOG_BYTES / report->n_failures) : file.size;
         if (rc == 0)
             rc = history_write(root, job, *names, 0, slice_from(buf_slice(&file), file.size - kept),

@@ -1,10 +1,13 @@
 #include "base/job_status.h"
 
+#include <math.h>
+
 #include "base/counters.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "monitor/masking.h"
 
-static const char *enum_name(const ProtobufCEnumDescriptor *descriptor, int number)
+const char *enum_name(const ProtobufCEnumDescriptor *descriptor, int number)
 {
     const ProtobufCEnumValue *value = protobuf_c_enum_descriptor_get_value(descriptor, number);
     return value ? value->name : "UNKNOWN";
@@ -29,9 +32,35 @@ json_t *bytes_json(struct slice bytes)
     return string;
 }
 
-static json_t *text_json(const char *text)
+json_t *text_json(const char *text)
 {
     return text ? bytes_json(slice_of(text)) : json_null();
+}
+
+json_t *number_json(bool is_set, uint64_t number)
+{
+    return is_set ? json_integer((json_int_t)number) : json_null();
+}
+
+/* A job's own processes report shares, and JSON has no NaN. */
+static double within_one(double share)
+{
+    return share > 1 ? 1 : share > 0 ? share : 0;
+}
+
+json_t *share_json(double share)
+{
+    return json_real(within_one(share));
+}
+
+static json_t *location_json(const char *location)
+{
+    char *shown = xstrdup(location);
+    if (strstr(shown, "://"))
+        mask_credentials(shown);
+    json_t *json = text_json(shown);
+    free(shown);
+    return json;
 }
 
 /* The member of `object` with that name, after setting it to `fresh` if there was none. */
@@ -61,8 +90,8 @@ json_t *counters_json(const Pb__Counters *counters)
 
 static json_t *phase_json(const Pb__PhaseReport *phase)
 {
-    return json_pack("{sI sI sf}", "tasks", (json_int_t)phase->tasks, "done",
-                     (json_int_t)phase->done, "progress", (double)phase->progress);
+    return json_pack("{sI sI so}", "tasks", (json_int_t)phase->tasks, "done",
+                     (json_int_t)phase->done, "progress", share_json(phase->progress));
 }
 
 static json_t *failures_json(Pb__Failure *const *list, size_t count)
@@ -93,6 +122,41 @@ json_t *findings_json(const Pb__JobReport *report)
     return findings;
 }
 
+double job_progress(const Pb__JobReport *report)
+{
+    double maps = report ? within_one(report->maps->progress) : 0;
+    return report && report->reduces->tasks ? (maps + within_one(report->reduces->progress)) / 2
+                                            : maps;
+}
+
+Pb__JobRecord *job_record_brief(const Pb__JobRecord *record, struct arena *arena)
+{
+    Pb__JobRecord *brief = arena_array(arena, Pb__JobRecord, 1);
+    *brief = *record;
+    brief->earlier_steps = NULL;
+    brief->submission = arena_array(arena, Pb__Submission, 1);
+    *brief->submission = *record->submission;
+    brief->submission->n_files = 0;
+    if (record->report) {
+        Pb__JobReport *report = brief->report = arena_array(arena, Pb__JobReport, 1);
+        *report = *record->report;
+        report->counters = NULL;
+        report->n_failures = report->n_left_out = report->n_findings = 0;
+    }
+    return brief;
+}
+
+static void add_progress(json_t *job, const Pb__JobReport *report)
+{
+    double done_bytes = (double)report->maps->bytes * job_progress(report);
+    double rate = report->running_ms ? 1000 * done_bytes / (double)report->running_ms : 0;
+    (void)json_object_update_new(
+        job, json_pack("{so so sf sI sI}", "maps", phase_json(report->maps), "reduces",
+                       phase_json(report->reduces), "progress", job_progress(report), "input_bytes",
+                       (json_int_t)report->maps->bytes, "bytes_per_second",
+                       (json_int_t)fmin(rate, 1e18)));
+}
+
 json_t *job_status_json(const Pb__JobStatus *status)
 {
     const Pb__JobRecord *record = status->record;
@@ -100,7 +164,7 @@ json_t *job_status_json(const Pb__JobStatus *status)
     json_t *job = json_pack(
         "{so so so ss so sI so sI sI so so}", "id", text_json(submission->job), "name",
         text_json(submission->name), "user", text_json(submission->user), "state",
-        job_state_name(record->state), "output", text_json(submission->output), "submitted_ms",
+        job_state_name(record->state), "output", location_json(submission->output), "submitted_ms",
         (json_int_t)record->submitted_ms, "ended_ms",
         record->ended_ms ? json_integer((json_int_t)record->ended_ms) : json_null(), "app_masters",
         (json_int_t)record->epoch, "containers", (json_int_t)status->containers, "waiting_for",
@@ -112,10 +176,8 @@ json_t *job_status_json(const Pb__JobStatus *status)
     (void)json_object_set_new(job, "round",
                               json_integer(record->step ? record->step->round + 1 : 1));
     const Pb__JobReport *report = record->report;
-    if (report) {
-        (void)json_object_set_new(job, "maps", phase_json(report->maps));
-        (void)json_object_set_new(job, "reduces", phase_json(report->reduces));
-    }
+    if (report)
+        add_progress(job, report);
     if (report && report->counters) {
         (void)json_object_set_new(job, "counters", counters_json(report->counters));
         (void)json_object_set_new(job, "failures",
@@ -156,11 +218,6 @@ json_t *node_list_json(const Pb__NodeList *list)
     return nodes;
 }
 
-static json_t *limit_json(bool is_set, uint64_t limit)
-{
-    return is_set ? json_integer((json_int_t)limit) : json_null();
-}
-
 json_t *queue_list_json(const Pb__QueueList *list)
 {
     json_t *queues = json_array();
@@ -171,9 +228,9 @@ json_t *queue_list_json(const Pb__QueueList *list)
             json_pack(
                 "{so sf so so so sI sI sI sI sf sI sI sI sI}", "name", text_json(queue->name),
                 "weight", queue->weight, "max_cores",
-                limit_json(queue->has_max_cores, queue->max_cores), "max_memory_mb",
-                limit_json(queue->has_max_memory_mb, queue->max_memory_mb), "max_jobs",
-                limit_json(queue->has_max_jobs, queue->max_jobs), "used_cores",
+                number_json(queue->has_max_cores, queue->max_cores), "max_memory_mb",
+                number_json(queue->has_max_memory_mb, queue->max_memory_mb), "max_jobs",
+                number_json(queue->has_max_jobs, queue->max_jobs), "used_cores",
                 (json_int_t)queue->used_cores, "used_memory_mb", (json_int_t)queue->used_memory_mb,
                 "demand_cores", (json_int_t)queue->demand_cores, "demand_memory_mb",
                 (json_int_t)queue->demand_memory_mb, "share", queue->share, "running_jobs",

@@ -4,9 +4,10 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-#include "base/slice.h"
+#include "base/arena.h"
 #include "proto/master.pb-c.h"
 
+const char *enum_name(const ProtobufCEnumDescriptor *descriptor, int number);
 const char *job_state_name(Pb__JobState state);
 const char *node_state_name(Pb__NodeState state);
 
@@ -16,9 +17,17 @@ static inline bool job_state_is_final(Pb__JobState state)
            state == PB__JOB_STATE__KILLED;
 }
 
+/* From 0 to 1. `report` may be NULL. */
+double job_progress(const Pb__JobReport *report);
+/* What a list shows: no files, counters, failures or findings. Borrows from `record`. */
+Pb__JobRecord *job_record_brief(const Pb__JobRecord *record, struct arena *arena) NEVER_NULL;
+
 /* Each returns a new reference. Bytes that are not printable UTF-8 appear as \xNN. */
 /* Any bytes as a string. Keeps line breaks, which JSON can carry. */
 json_t *bytes_json(struct slice bytes);
+json_t *text_json(const char *text); /* null for NULL */
+json_t *number_json(bool is_set, uint64_t number);
+json_t *share_json(double share); /* kept within 0 and 1 */
 json_t *job_status_json(const Pb__JobStatus *status);
 json_t *job_list_json(const Pb__JobList *list);
 json_t *node_list_json(const Pb__NodeList *list);

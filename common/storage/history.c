@@ -1,7 +1,11 @@
 #include "storage/history.h"
 
+#include <endian.h>
+#include <openssl/evp.h>
+
 #include "base/file.h"
 #include "base/ids.h"
+#include "net/digest.h"
 #include "storage/storage.h"
 
 char *history_path(const char *root, const char *job, const char *name, struct arena *arena,
@@ -35,6 +39,26 @@ int history_read(const char *root, const char *job, const char *name, uint64_t o
     int rc = path ? file_read_piece(path, offset, limit, out, err) : -1;
     arena_free(&arena);
     return rc;
+}
+
+void history_cipher(const char *secret_text, const char *name, uint64_t offset, char *bytes,
+                    size_t size)
+{
+    char *label = xasprintf("weft history %s", name);
+    struct digest key = digest_hmac(slice_of(secret_text), label);
+    uint8_t skipped[16] = { 0 }, *data = (uint8_t *)bytes;
+    const uint64_t counter[2] = { 0, htobe64(offset / sizeof skipped) };
+    EVP_CIPHER_CTX *cipher = EVP_CIPHER_CTX_new();
+    int done;
+    bool ok = cipher &&
+              EVP_EncryptInit(cipher, EVP_aes_256_ctr(), key.bytes, (const uint8_t *)counter) &&
+              EVP_EncryptUpdate(cipher, skipped, &done, skipped, (int)(offset % sizeof skipped));
+    for (size_t at = 0; ok && at < size; at += GIB)
+        ok = EVP_EncryptUpdate(cipher, data + at, &done, data + at, (int)min_u64(size - at, GIB));
+    if (!ok)
+        abort();
+    EVP_CIPHER_CTX_free(cipher);
+    free(label);
 }
 
 char **history_list(const char *root, const char *job, struct arena *arena)

@@ -1,44 +1,17 @@
 #include "worker/appmaster/core/journal.h"
 
-#include "engine/segment.h"
+#include "engine/message_log.h"
 #include "worker/appmaster/core/internal.h"
 
 #define MAGIC "weftjnl1"
 #define MAGIC_SIZE (sizeof MAGIC - 1)
-#define HEADER_SIZE 8
-
-static void add_record(struct buf *out, const ProtobufCMessage *message)
-{
-    size_t start = out->size;
-    buf_reserve(out, HEADER_SIZE);
-    out->size += HEADER_SIZE;
-    message_pack(message, out);
-    char *header = out->data + start;
-    uint32_t size = (uint32_t)(out->size - start - HEADER_SIZE);
-    store_u32(header, size);
-    store_u32(header + 4, checksum(size, header + HEADER_SIZE, size));
-}
-
-/* Takes a record off the front of `rest`. Returns NULL at the first one that is not whole. */
-static void *next_record(struct slice *rest, const ProtobufCMessageDescriptor *descriptor,
-                         struct arena *arena)
-{
-    if (rest->size < HEADER_SIZE || load_u32(rest->data) > rest->size - HEADER_SIZE)
-        return NULL;
-    struct slice body = { rest->data + HEADER_SIZE, load_u32(rest->data) };
-    if (load_u32(rest->data + 4) != checksum((uint32_t)body.size, body.data, body.size))
-        return NULL;
-    *rest = slice_from(*rest, HEADER_SIZE + body.size);
-    struct err malformed;
-    return message_unpack(arena, descriptor, body, &malformed);
-}
 
 static Pb__JournalPlan *read_plan(struct slice *rest, struct arena *arena)
 {
     if (rest->size < MAGIC_SIZE || memcmp(rest->data, MAGIC, MAGIC_SIZE) != 0)
         return NULL;
     *rest = slice_from(*rest, MAGIC_SIZE);
-    return next_record(rest, &pb__journal_plan__descriptor, arena);
+    return message_log_next(rest, &pb__journal_plan__descriptor, arena);
 }
 
 /* Reuses `arena` for each. Returns NULL also for a task that the plan does not have. */
@@ -46,7 +19,7 @@ static const Pb__JournalEntry *next_entry(struct slice *rest, const Pb__JournalP
                                           struct arena *arena)
 {
     arena_free(arena);
-    const Pb__JournalEntry *entry = next_record(rest, &pb__journal_entry__descriptor, arena);
+    const Pb__JournalEntry *entry = message_log_next(rest, &pb__journal_entry__descriptor, arena);
     const Pb__AttemptId *attempt = entry ? entry->result->attempt : NULL;
     if (attempt && attempt->task < (attempt->kind == MAP      ? plan->maps
                                     : attempt->kind == REDUCE ? plan->reduces
@@ -60,7 +33,7 @@ static const Pb__JournalEntry *next_entry(struct slice *rest, const Pb__JournalP
 static void journal_begin(struct buf *out, const Pb__JournalPlan *plan)
 {
     buf_printf(out, MAGIC);
-    add_record(out, &plan->base);
+    message_log_add(out, &plan->base);
 }
 
 Pb__JournalPlan *journal_plan(struct slice journal, struct arena *arena)
@@ -79,12 +52,12 @@ void journal_inherit(struct buf *out, const Pb__JournalPlan *plan, struct slice 
     for (const Pb__JournalEntry *entry; (entry = next_entry(&earlier, plan, &arena));)
         if (entry->left_out || entry->result->attempt->kind != (plan->reduces ? REDUCE : MAP) ||
             exists(context, entry->result))
-            add_record(out, &entry->base);
+            message_log_add(out, &entry->base);
 }
 
 void journal_add(struct job *job, const Pb__JournalEntry *entry)
 {
-    add_record(&job->journal, &entry->base);
+    message_log_add(&job->journal, &entry->base);
 }
 
 static void queue_the_rest(struct job *job, struct phase *phase)
