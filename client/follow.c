@@ -11,8 +11,8 @@
 #include "client/job_files.h"
 #include "client/logs.h"
 #include "client/report.h"
+#include "client/staging_place.h"
 #include "client/terminal.h"
-#include "storage/storage.h"
 
 #define EXPLAIN_WAIT_AFTER_MS 900
 #define CLEANUP_PATIENCE_MS 3000
@@ -80,14 +80,12 @@ static const Pb__JobStatus *await_end(struct watcher *watcher, struct err *err)
 }
 
 /* No AppMaster may have run, or the last may not have seen the staging place. */
-static const Pb__JobStatus *tidy_up(const Pb__JobStatus *status)
+static const Pb__JobStatus *tidy_up(const struct session *session, const Pb__JobStatus *status)
 {
-    struct err ignored;
-    if (status &&
-        (status->record->state != PB__JOB_STATE__SUCCEEDED || status->record->epoch > 1)) {
-        const char *staging = status->record->submission->staging;
-        (void)storage_of(staging)->discard(staging, &ignored);
-    }
+    const Pb__JobRecord *record = status ? status->record : NULL;
+    if (record && (record->state != PB__JOB_STATE__SUCCEEDED || record->epoch > 1 ||
+                   staging_place_is_lent(record->submission)))
+        staging_place_discard(session, record->submission);
     return status;
 }
 
@@ -103,7 +101,7 @@ static const Pb__JobStatus *watch(struct session *session, const char *job,
     };
     if (style->begin)
         style->begin(&watcher.progress);
-    const Pb__JobStatus *status = tidy_up(await_end(&watcher, err));
+    const Pb__JobStatus *status = tidy_up(session, await_end(&watcher, err));
     if (style->end)
         style->end(&watcher.progress, status);
     return status;

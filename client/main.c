@@ -32,7 +32,7 @@ static const struct command {
     { "init", command_init, "write a new cluster's secret and settings" },
     { "master", command_master, "run a cluster's master" },
     { "worker", command_worker, "run a worker" },
-    { "token", command_token, "make a token for the status endpoint" },
+    { "token", command_token, "create, list and revoke a cluster's tokens" },
     { "settings", command_settings, "list the settings" },
     { "appmaster", command_app_master, NULL },
     { "task", command_task, NULL },

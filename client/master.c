@@ -47,9 +47,8 @@ int command_master(const struct invocation *invocation, struct err *err)
         return -1;
     if (!master.state_dir)
         return err_set(err, ERR_INVALID, "give --state DIR, where the master keeps its jobs");
-    if (session_load_secret(&session, err) < 0)
+    if (session_load_secret(&session, &master.secret, err) < 0)
         return -1;
-    master.secret = session.secret;
     listen = listen ? listen : session.master ? session.master : DEFAULT_MASTER;
     log_setup("master", LOG_INFO);
     if (open_listeners(&master, listen, status, err) < 0)

@@ -150,9 +150,10 @@ int private_cluster_start(struct private_cluster *cluster, struct session *sessi
     if (!dir)
         return -1;
     struct arena *arena = &session->arena;
-    session->secret = secret_generate();
+    struct secret secret = secret_generate();
     session->master = arena_printf(arena, UNIX_PREFIX "%s/master.socket", dir);
     /* Before the forks, so that OpenSSL starts up once rather than three times. */
+    session->credential = credential_of_secret(&secret, ROLE_OPERATOR, session->master);
     int rc = session_connect(session, err);
 
     const char *shuffle = arena_printf(arena, UNIX_PREFIX "%s/worker.socket", dir);
@@ -162,10 +163,10 @@ int private_cluster_start(struct private_cluster *cluster, struct session *sessi
     struct blueprint blueprint = {
         .dir = dir,
         .daemons = daemons,
-        .master = { .secret = session->secret,
+        .master = { .secret = secret,
                     .state_dir = arena_printf(arena, "%s/master", dir),
                     .status_fd = -1 },
-        .worker = { .secret = session->secret,
+        .worker = { .credential = credential_of_secret(&secret, ROLE_WORKER, session->master),
                     .master = session->master,
                     .scratch_dirs = (const char *[]){ dir, NULL },
                     .slots = slots ? slots : host.cores,

@@ -23,6 +23,12 @@ static int choose_attempt(struct replay *replay, const char *name, struct err *e
     if (record->state != PB__JOB_STATE__FAILED || !record->report || !record->report->n_failures)
         return err_set(err, ERR_INVALID,
                        "%s was not failed by a task, so there is nothing to replay", job);
+    const Pb__Account *account = record->submission->account;
+    if (account && account->named && replay->origin->credential.holder.role != ROLE_USER)
+        return err_set(err, ERR_DENIED,
+                       "replaying %s would run code of %s with your rights; do it under that "
+                       "user's account and token",
+                       job, record->submission->user);
     if (record->step)
         return err_set(err, ERR_INVALID,
                        "%s failed past its first step, and the input of that step is gone", job);

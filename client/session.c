@@ -42,7 +42,7 @@ static void add_shared_options(struct session *session, struct command_line *lin
     const struct option shared[] = {
         { "--master", "HOST:PORT", "the cluster's master (or WEFT_MASTER)",
           .text = &session->master },
-        { "--secret-file", "FILE", "the cluster's secret (or WEFT_SECRET_FILE)",
+        { "--secret-file", "FILE", "your token, or the cluster's secret (or WEFT_SECRET_FILE)",
           .text = &session->secret_file },
         { "--conf", "FILE", "a settings file (or WEFT_CONF)", .text = &session->conf },
         { 0 },
@@ -75,13 +75,25 @@ int session_start(struct session *session, struct command_line line, char **argu
     return 0;
 }
 
-int session_load_secret(struct session *session, struct err *err)
+static int need_secret_file(const struct session *session, struct err *err)
 {
-    if (!session->secret_file)
-        return err_set(err, ERR_INVALID,
-                       "no secret is named: give --secret-file or set WEFT_SECRET_FILE; "
-                       "`weft init DIR` writes one for a new cluster");
-    return secret_load(&session->secret, session->secret_file, err);
+    if (session->secret_file)
+        return 0;
+    return err_set(err, ERR_INVALID,
+                   "no secret or token is named: give --secret-file or set WEFT_SECRET_FILE; "
+                   "`weft init DIR` writes a secret for a new cluster");
+}
+
+int session_load_secret(struct session *session, struct secret *secret, struct err *err)
+{
+    return need_secret_file(session, err) < 0 ? -1 : secret_load(secret, session->secret_file, err);
+}
+
+int session_load_credential(struct session *session, enum role role, struct err *err)
+{
+    if (need_secret_file(session, err) < 0)
+        return -1;
+    return credential_load(&session->credential, session->secret_file, role, session->master, err);
 }
 
 int session_need_master(const struct session *session, struct err *err)
@@ -96,10 +108,10 @@ int session_connect(struct session *session, struct err *err)
 {
     if (session_need_master(session, err) < 0)
         return -1;
-    if (!session->secret.text[0] && session_load_secret(session, err) < 0)
+    if (!session->credential.holder.role &&
+        session_load_credential(session, ROLE_OPERATOR, err) < 0)
         return err_wrap(err, "master %s (from %s)", session->master, session->master_source);
-    session->token = token_make(&session->secret, ROLE_OPERATOR, "cli");
-    session->peer = rpc_peer_of(session->master, session->token.text, session->secret.text);
+    session->peer = rpc_peer_of_master(session->master, &session->credential);
     session->client = rpc_client_new(&session->peer);
     return 0;
 }
@@ -117,8 +129,8 @@ void *session_call(struct session *session, const ProtobufCMessage *request,
         err_prefix(err, "cannot reach the master at %s (from %s)", session->master,
                    session->master_source);
     else if (err->kind == ERR_DENIED && session->secret_file)
-        err_prefix(err, "refused by the master at %s, using the secret in %s", session->master,
-                   session->secret_file);
+        err_prefix(err, "refused by the master at %s, using the %s in %s", session->master,
+                   session->credential.holder.serial ? "token" : "secret", session->secret_file);
     return NULL;
 }
 

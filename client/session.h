@@ -19,8 +19,7 @@ struct session {
     const char *conf;
     struct arena arena;
 
-    struct secret secret;
-    struct token token;
+    struct credential credential;
     struct rpc_peer peer;
     struct rpc_client *client;
 };
@@ -31,10 +30,14 @@ int session_start(struct session *session, struct command_line line, char **argu
 /* options_first_operand(), for the same command line. */
 const char *session_first_operand(struct session *session, struct command_line line,
                                   char **arguments);
-int session_load_secret(struct session *session, struct err *err);
+/* For the master, which no token can stand in for. */
+int session_load_secret(struct session *session, struct secret *secret, struct err *err);
+/* Fills in `credential`, for the named master. If the file holds the secret, that acts in `role`.
+ */
+int session_load_credential(struct session *session, enum role role, struct err *err);
 /* Fails if no master is named. */
 int session_need_master(const struct session *session, struct err *err);
-/* Prepares calls to the master, as an operator. Loads the secret unless one is already set. */
+/* Prepares calls to the master. Loads the credential unless one is already set. */
 int session_connect(struct session *session, struct err *err);
 void session_free(struct session *session);
 

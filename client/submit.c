@@ -4,12 +4,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/account.h"
 #include "base/file.h"
 #include "base/task_memory.h"
 #include "client/default_storage.h"
 #include "client/interrupt.h"
 #include "client/private_cluster.h"
 #include "client/report.h"
+#include "client/staging_place.h"
 #include "format/format.h"
 #include "format/glob.h"
 #include "format/inputs.h"
@@ -139,6 +141,17 @@ char *job_user_name(struct arena *arena)
     return account ? arena_strdup(arena, account->pw_name) : arena_printf(arena, "%u", geteuid());
 }
 
+/* The master names an account for a user's token. The umask is always the client's. */
+static Pb__Account *job_account(Pb__Account *named, struct arena *arena)
+{
+    Pb__Account *own = account_of_process(arena);
+    if (!named)
+        return own;
+    named->has_umask = true;
+    named->umask = own->umask;
+    return named;
+}
+
 static int stage(struct job_request *request, struct session *session, Pb__Submission *submission,
                  struct err *err)
 {
@@ -152,13 +165,13 @@ static int stage(struct job_request *request, struct session *session, Pb__Submi
         rpc_client_set_patience(session->client, RPC_PATIENCE_MS);
     Pb__JobSpec *spec = &request->spec;
     const char *name = settings_text(&session->settings, SETTING_JOB_NAME);
-    spec->staging =
-        storage_of(spec->output)->staging_path(spec->output, reply->job, &session->arena);
     submission->job = reply->job;
     submission->name = (char *)(name ? name : request->name);
     submission->user = job_user_name(&session->arena);
     submission->output = spec->output;
-    submission->staging = spec->staging;
+    submission->account = job_account(reply->account, &session->arena);
+    staging_place_name(submission, &session->arena);
+    spec->staging = submission->staging;
     submission->files = spec->files;
     submission->n_files = spec->n_files;
 
@@ -171,8 +184,7 @@ static int stage(struct job_request *request, struct session *session, Pb__Submi
 
 static int submit(struct session *session, Pb__Submission *submission, struct err *err)
 {
-    const struct storage *storage = storage_of(submission->staging);
-    if (storage->prepare(submission->staging, err) < 0)
+    if (staging_place_create(submission, err) < 0)
         return -1;
     Pb__Submit request = PB__SUBMIT__INIT;
     request.submission = submission;
@@ -180,8 +192,7 @@ static int submit(struct session *session, Pb__Submission *submission, struct er
     rpc_client_set_patience(session->client, 0);
     if (taken)
         return 0;
-    struct err ignored; /* if the job was taken after all, this makes it fail */
-    (void)storage->discard(submission->staging, &ignored);
+    staging_place_discard(session, submission); /* if the job was taken after all, it fails */
     return -1;
 }
 

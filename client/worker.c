@@ -1,4 +1,5 @@
 /* weft worker */
+#include "base/account.h"
 #include "base/capacity.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -59,6 +60,16 @@ static int list_scratch_dirs(struct worker_options *worker, const text_list *giv
     return 0;
 }
 
+static int take_credential(struct worker_options *worker, struct session *session, struct err *err)
+{
+    if (session_load_credential(session, ROLE_WORKER, err) < 0 ||
+        !(worker->credential_path = path_absolute(session->secret_file, err)))
+        return -1;
+    worker->credential = session->credential;
+    worker->switches_user = account_can_switch();
+    return 0;
+}
+
 int command_worker(const struct invocation *invocation, struct err *err)
 {
     static struct session session;
@@ -89,10 +100,9 @@ int command_worker(const struct invocation *invocation, struct err *err)
     if (session_start(&session, line, invocation->arguments, err) < 0)
         return -1;
     if (list_scratch_dirs(&worker, &scratch, &session.arena, err) < 0 ||
-        session_need_master(&session, err) < 0 || session_load_secret(&session, err) < 0)
+        session_need_master(&session, err) < 0 || take_credential(&worker, &session, err) < 0)
         return -1;
     worker.master = session.master;
-    worker.secret = session.secret;
     log_setup("worker", LOG_INFO);
     if (open_listener(&worker, advertise, &session.arena, err) < 0)
         return -1;

@@ -49,8 +49,11 @@ void on_read_history(struct rpc_call *call)
     const Pb__ReadHistory *request = call->request;
     struct buf piece = { 0 };
     struct err err;
-    int rc = history_read(master->history_dir, request->job, request->name, request->offset,
-                          RPC_CHUNK_BYTES, &piece, &err);
+    bool is_log = text_starts_with(request->name, "attempt_");
+    int rc = call->caller.role == ROLE_MONITOR && !is_log
+                 ? err_set(&err, ERR_DENIED, "a monitor may read a job's logs, but not its files")
+                 : history_read(master->history_dir, request->job, request->name, request->offset,
+                                RPC_CHUNK_BYTES, &piece, &err);
     reply_with_piece(call, rc, &piece, &err);
 }
 

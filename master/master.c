@@ -54,7 +54,8 @@ static int open_state(struct master *master, struct err *err)
         char *path = xasprintf("%s/master.db", options->state_dir);
         master->store = store_open(path, err);
         free(path);
-        if (!master->store || store_record_start(master->store, &started_ms, err) < 0)
+        if (!master->store || store_record_start(master->store, &started_ms, err) < 0 ||
+            tokens_load(&master->tokens, master->store, err) < 0)
             return -1;
     }
     cluster_init(&master->cluster, started_ms, now_ms());

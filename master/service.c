@@ -28,12 +28,14 @@ static void on_new_job(struct rpc_call *call)
     const Pb__NewJob *request = call->request;
     struct id_text id;
     struct err err;
-    if (cluster_name_job(&master->cluster, request->task_memory_mb, &id, &err) < 0 ||
-        staging_create(&master->staging, id.text, &err) < 0) {
+    Pb__NewJobReply reply = PB__NEW_JOB_REPLY__INIT;
+    if (access_user_account(call, &reply.account, &err) < 0 ||
+        cluster_name_job(&master->cluster, request->task_memory_mb, &id, &err) < 0 ||
+        staging_create(&master->staging, id.text, reply.account ? call->caller.subject : NULL,
+                       &err) < 0) {
         rpc_fail(call, &err);
         return;
     }
-    Pb__NewJobReply reply = PB__NEW_JOB_REPLY__INIT;
     reply.job = id.text;
     rpc_reply(call, &reply.base);
 }
@@ -48,8 +50,13 @@ static void on_upload(struct rpc_call *call)
 static void on_submit(struct rpc_call *call)
 {
     struct master *master = call->owner;
-    const Pb__Submission *submission = ((const Pb__Submit *)call->request)->submission;
+    const Pb__Submit *request = call->request;
     struct err err;
+    const Pb__Submission *submission = access_vet_submission(call, request->submission, &err);
+    if (!submission) {
+        rpc_fail(call, &err);
+        return;
+    }
     bool repeated = cluster_find_job(&master->cluster, submission->job) != NULL;
     int rc = repeated ? 0 : staging_seal(&master->staging, submission, &err);
     if (rc == 0)
@@ -73,7 +80,9 @@ static void on_get_job(struct rpc_call *call)
 static void on_list_jobs(struct rpc_call *call)
 {
     struct master *master = call->owner;
-    rpc_reply(call, &cluster_job_list(&master->cluster, SIZE_MAX, &call->arena)->base);
+    Pb__JobList *list = cluster_job_list(&master->cluster, SIZE_MAX, &call->arena);
+    job_list_keep_readable(list, &call->caller);
+    rpc_reply(call, &list->base);
 }
 
 static void on_kill_job(struct rpc_call *call)
@@ -93,6 +102,12 @@ static void on_list_nodes(struct rpc_call *call)
     rpc_reply(call, &cluster_node_list(&master->cluster, &call->arena)->base);
 }
 
+static void reply_with_orders(struct rpc_call *call, Pb__NodeOrders *orders)
+{
+    access_add_job_tokens(call, orders);
+    rpc_reply(call, &orders->base);
+}
+
 static void on_heartbeat(struct rpc_call *call)
 {
     struct master *master = call->owner;
@@ -110,7 +125,7 @@ static void on_heartbeat(struct rpc_call *call)
     else if (heartbeat->wait && !call->expired && node->version <= heartbeat->seen_version)
         rpc_hold(call, node->info->id);
     else
-        rpc_reply(call, &cluster_orders(&master->cluster, node, &call->arena)->base);
+        reply_with_orders(call, cluster_orders(&master->cluster, node, &call->arena));
 }
 
 static void on_worker_hang_up(void *owner, struct rpc_tag poll)
@@ -201,6 +216,11 @@ static void on_unregister(struct rpc_call *call)
                        &err);
 }
 
+static int authenticate(void *master, const char *token, struct caller *caller, struct err *err)
+{
+    return master_authenticate(master, token, caller, err);
+}
+
 int master_serve_calls(struct master *master, struct err *err)
 {
     static const struct rpc_method methods[] = {
@@ -212,22 +232,27 @@ int master_serve_calls(struct master *master, struct err *err)
         { &pb__abort__descriptor, ROLE_JOB, on_abort },
         { &pb__unregister__descriptor, ROLE_JOB, on_unregister },
         { &pb__save_log__descriptor, ROLE_JOB, on_save_log },
-        { &pb__list_history__descriptor, ROLE_OPERATOR, on_list_history },
-        { &pb__read_history__descriptor, ROLE_OPERATOR, on_read_history },
-        { &pb__new_job__descriptor, ROLE_OPERATOR, on_new_job },
-        { &pb__upload__descriptor, ROLE_OPERATOR, on_upload },
-        { &pb__submit__descriptor, ROLE_OPERATOR, on_submit },
-        { &pb__get_job__descriptor, ROLE_OPERATOR, on_get_job },
-        { &pb__list_jobs__descriptor, ROLE_OPERATOR, on_list_jobs },
-        { &pb__kill_job__descriptor, ROLE_OPERATOR, on_kill_job },
-        { &pb__list_nodes__descriptor, ROLE_OPERATOR, on_list_nodes },
+        { &pb__list_history__descriptor, ROLES_THAT_READ, on_list_history },
+        { &pb__read_history__descriptor, ROLES_THAT_READ, on_read_history },
+        { &pb__new_job__descriptor, ROLES_THAT_SUBMIT, on_new_job },
+        { &pb__upload__descriptor, ROLES_THAT_SUBMIT, on_upload },
+        { &pb__submit__descriptor, ROLES_THAT_SUBMIT, on_submit },
+        { &pb__get_job__descriptor, ROLES_THAT_READ, on_get_job },
+        { &pb__list_jobs__descriptor, ROLES_THAT_READ, on_list_jobs },
+        { &pb__kill_job__descriptor, ROLES_THAT_SUBMIT, on_kill_job },
+        { &pb__list_nodes__descriptor, ROLES_THAT_READ, on_list_nodes },
+        { &pb__create_token__descriptor, ROLE_OPERATOR, on_create_token },
+        { &pb__list_tokens__descriptor, ROLE_OPERATOR, on_list_tokens },
+        { &pb__revoke_token__descriptor, ROLE_OPERATOR, on_revoke_token },
     };
     struct rpc_service service = {
         .methods = methods,
         .method_count = COUNT_OF(methods),
         .owner = master,
         .hang_up = on_worker_hang_up,
-        .secret = &master->options->secret,
+        .authenticate = authenticate,
+        .admit_to_job = access_admit_to_job,
+        .key_secret = master->options->secret.text,
     };
     master->server = rpc_serve(master->loop, master->options->listen_fd, &service, err);
     return master->server ? 0 : -1;

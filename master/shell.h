@@ -1,9 +1,11 @@
 /* The master's process: the core, and the sockets and files that carry out its decisions. */
 #pragma once
 
+#include "master/access.h"
 #include "master/core/cluster.h"
 #include "master/staging.h"
 #include "master/store.h"
+#include "master/tokens.h"
 #include "net/daemons.h"
 #include "net/rpc_server.h"
 
@@ -13,6 +15,7 @@ struct master {
     struct cluster cluster;
     struct store *store; /* NULL if nothing has to last */
     struct staging staging;
+    struct tokens tokens;
     char *history_dir;
     struct rpc_server *server;
 };

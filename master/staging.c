@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -35,12 +36,30 @@ static int finish_with(char *path, int rc, struct err *err)
     return rc < 0 ? err_wrap(err, "the master's staged files") : 0;
 }
 
-int staging_create(const struct staging *staging, const char *job, struct err *err)
+/* A file, so that an upload can go on after a restart. */
+static char *claim_path(const struct staging *staging, const char *job, const char *user)
+{
+    return xasprintf("%s/%s/user-%s", staging->root, job, user);
+}
+
+int staging_create(const struct staging *staging, const char *job, const char *user,
+                   struct err *err)
 {
     char *place = place_of(staging, job);
     int rc = dir_create(place, 0700, err);
     free(place);
-    return rc;
+    if (rc < 0 || !user)
+        return rc;
+    char *claim = claim_path(staging, job, user);
+    return finish_with(claim, file_create(claim, 0600, SLICE_EMPTY, err), err);
+}
+
+bool staging_is_claimed_by(const struct staging *staging, const char *job, const char *user)
+{
+    char *claim = claim_path(staging, job, user);
+    bool claimed = job_id_is_valid(job) && access(claim, F_OK) == 0;
+    free(claim);
+    return claimed;
 }
 
 int staging_write(const struct staging *staging, const Pb__Upload *upload, struct err *err)

@@ -9,7 +9,10 @@ struct staging {
     bool durable;
 };
 
-int staging_create(const struct staging *staging, const char *job, struct err *err);
+/* `user` is the named user that the place is for, or NULL. */
+int staging_create(const struct staging *staging, const char *job, const char *user,
+                   struct err *err);
+bool staging_is_claimed_by(const struct staging *staging, const char *job, const char *user);
 int staging_write(const struct staging *staging, const Pb__Upload *upload, struct err *err);
 /* Checks that every file of the job has arrived, and syncs them. Workers check the hashes. */
 int staging_seal(const struct staging *staging, const Pb__Submission *submission, struct err *err);

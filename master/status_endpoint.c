@@ -28,9 +28,10 @@ static void on_request(struct evhttp_request *request, void *context)
     const struct master *master = context;
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
     struct caller caller;
+    struct err refusal;
     if (path && strcmp(path, "/healthz") == 0) {
         http_reply(request, HTTP_OK, PLAIN_TEXT, slice_of("ok\n"));
-    } else if (!token_verify(&master->options->secret, http_bearer_token(request), &caller) ||
+    } else if (master_authenticate(master, http_bearer_token(request), &caller, &refusal) < 0 ||
                !(caller.role & (ROLE_MONITOR | ROLE_OPERATOR))) {
         http_add_header(request, "WWW-Authenticate", "Bearer");
         http_reply(request, 401, PLAIN_TEXT,

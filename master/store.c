@@ -8,7 +8,8 @@
 static const char *const migrations[] = {
     "CREATE TABLE starts (started_ms INTEGER PRIMARY KEY);"
     "CREATE TABLE jobs (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,"
-    "                   record BLOB NOT NULL);", /* a JobRecord */
+    "                   record BLOB NOT NULL);",                          /* a JobRecord */
+    "CREATE TABLE tokens (name TEXT PRIMARY KEY, record BLOB NOT NULL);", /* a TokenRecord */
 };
 
 struct store {
@@ -128,5 +129,45 @@ int store_load_jobs(struct store *store, void (*take)(void *context, const Pb__J
             rc = err_wrap(err, "master state: %s", sqlite3_column_text(select, 1));
         arena_free(&arena);
     }
+    return sqlite3_finalize(select) != SQLITE_OK ? failure(store, err) : rc;
+}
+
+int store_save_token(struct store *store, const Pb__TokenRecord *record, struct err *err)
+{
+    struct buf packed = { 0 };
+    message_pack(&record->base, &packed);
+    sqlite3_stmt *save;
+    bool saved = sqlite3_prepare_v2(store->db, "REPLACE INTO tokens VALUES (?1, ?2)", -1, &save,
+                                    NULL) == SQLITE_OK &&
+                 sqlite3_bind_text(save, 1, record->name, -1, NULL) == SQLITE_OK &&
+                 sqlite3_bind_blob64(save, 2, packed.data, packed.size, NULL) == SQLITE_OK &&
+                 sqlite3_step(save) == SQLITE_DONE;
+    int rc = saved ? 0 : failure(store, err);
+    (void)sqlite3_finalize(save);
+    buf_free(&packed);
+    return rc;
+}
+
+int store_load_tokens(struct store *store,
+                      void (*take)(void *context, const Pb__TokenRecord *record), void *context,
+                      struct err *err)
+{
+    sqlite3_stmt *select;
+    if (sqlite3_prepare_v2(store->db, "SELECT record, name FROM tokens ORDER BY name", -1, &select,
+                           NULL) != SQLITE_OK)
+        return failure(store, err);
+    struct arena arena = { 0 };
+    int rc = 0;
+    while (rc == 0 && sqlite3_step(select) == SQLITE_ROW) {
+        struct slice packed = { .data = sqlite3_column_blob(select, 0) };
+        packed.size = (size_t)sqlite3_column_bytes(select, 0);
+        const Pb__TokenRecord *record =
+            message_unpack(&arena, &pb__token_record__descriptor, packed, err);
+        if (record)
+            take(context, record);
+        else
+            rc = err_wrap(err, "master state: the token %s", sqlite3_column_text(select, 1));
+    }
+    arena_free(&arena);
     return sqlite3_finalize(select) != SQLITE_OK ? failure(store, err) : rc;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/err.h"
+#include "proto/access.pb-c.h"
 #include "proto/job.pb-c.h"
 
 struct store;
@@ -17,3 +18,9 @@ int store_save_job(struct store *store, const Pb__JobRecord *record, struct err 
 /* In order of submission. Each record is valid only during its call. */
 int store_load_jobs(struct store *store, void (*take)(void *context, const Pb__JobRecord *record),
                     void *context, struct err *err);
+
+int store_save_token(struct store *store, const Pb__TokenRecord *record, struct err *err);
+/* Each record is valid only during its call. */
+int store_load_tokens(struct store *store,
+                      void (*take)(void *context, const Pb__TokenRecord *record), void *context,
+                      struct err *err);

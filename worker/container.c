@@ -1,9 +1,11 @@
 #include "worker/container.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/account.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "net/address.h"
@@ -27,6 +29,14 @@ static void end_if_worker_gone(int signal_number)
         end_with_children(signal_number);
 }
 
+static int move_in(const Pb__Launch *launch, struct arena *arena, struct err *err)
+{
+    if (launch->account && account_become(launch->account, err) < 0)
+        return -1;
+    const char *files = arena_printf(arena, "%s/" JOB_FILES_DIR, launch->job_dir);
+    return chdir(files) < 0 ? err_sys(err, errno, "enter %s", files) : 0;
+}
+
 static int read_messages(struct container_context *context, struct buf *bytes, struct err *err)
 {
     if (file_read_rest(STDIN_FILENO, MIB, bytes, err) < 0)
@@ -36,7 +46,8 @@ static int read_messages(struct container_context *context, struct buf *bytes, s
     if (!context->launch)
         return err_wrap(err, "this command is for workers to run");
     bytes->size = 0;
-    if (file_read(context->launch->spec_path, MAX_SPEC_BYTES, bytes, err) < 0)
+    if (move_in(context->launch, &context->arena, err) < 0 ||
+        file_read(context->launch->spec_path, MAX_SPEC_BYTES, bytes, err) < 0)
         return -1;
     context->spec =
         message_unpack(&context->arena, &pb__job_spec__descriptor, buf_slice(bytes), err);
@@ -77,12 +88,24 @@ const char *container_scratch_dir(const struct container_context *context)
     return launch->scratch_dirs[scratch_choose(launch->scratch_dirs, launch->n_scratch_dirs)];
 }
 
-struct rpc_peer container_cluster_peer(const struct container_context *context, const char *address)
+static struct rpc_peer peer_with_key(const struct container_context *context, const char *address,
+                                     ProtobufCBinaryData public_key)
 {
     struct rpc_peer peer = { .address = address, .token = context->launch->token };
-    struct slice key = slice_of_field(context->launch->cluster_key);
+    struct slice key = slice_of_field(public_key);
     memcpy(peer.key.bytes, key.data, min_u64(key.size, sizeof peer.key.bytes));
     return peer;
+}
+
+struct rpc_peer container_master_peer(const struct container_context *context)
+{
+    return peer_with_key(context, context->launch->master, context->launch->master_key);
+}
+
+struct rpc_peer container_worker_peer(const struct container_context *context,
+                                      const Pb__Node *worker)
+{
+    return peer_with_key(context, worker->address, worker->key);
 }
 
 struct rpc_peer container_app_master_peer(const struct container_context *context)

@@ -18,14 +18,16 @@ struct container_context {
     struct settings settings;
 };
 
-/* Reads the launch message from standard input, then the job's description. From here on the
- * process and all that it starts end when the worker does, and on SIGHUP. */
+/* Reads the launch message from standard input, becomes the job's account, and reads the job's
+ * description. From here on the process and all that it starts end when the worker does, and on
+ * SIGHUP. */
 int container_enter(struct container_context *context, struct err *err);
 
 /* Where the next scratch file should go. */
 const char *container_scratch_dir(const struct container_context *context) NEVER_NULL;
 
-/* The master, or a worker's shuffle server, as this job calls it. */
-struct rpc_peer container_cluster_peer(const struct container_context *context,
-                                       const char *address);
+/* Each server as this job calls it. */
+struct rpc_peer container_master_peer(const struct container_context *context);
+struct rpc_peer container_worker_peer(const struct container_context *context,
+                                      const Pb__Node *worker);
 struct rpc_peer container_app_master_peer(const struct container_context *context);

@@ -1,5 +1,6 @@
 #include "worker/scratch.h"
 
+#include <fcntl.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -10,8 +11,8 @@ uint64_t scratch_free_bytes(const char *dir)
 {
     struct err unusable;
     struct statvfs disk;
-    if (dir_create(dir, 0700, &unusable) < 0 || access(dir, W_OK | X_OK) < 0 ||
-        statvfs(dir, &disk) < 0)
+    if (dir_create(dir, 0700, &unusable) < 0 ||
+        faccessat(AT_FDCWD, dir, W_OK | X_OK, AT_EACCESS) < 0 || statvfs(dir, &disk) < 0)
         return 0;
     bool out_of_inodes = disk.f_files && !disk.f_favail; /* some file systems count none */
     return out_of_inodes ? 0 : (uint64_t)disk.f_bavail * disk.f_frsize;
@@ -33,7 +34,7 @@ char *scratch_find_map_output(char *const *dirs, size_t count, struct attempt_id
 {
     for (size_t i = 0;; i++) {
         char *path = map_output_path(dirs[i], map);
-        if (i + 1 == count || access(path, F_OK) == 0)
+        if (i + 1 == count || faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) == 0)
             return path;
         free(path);
     }

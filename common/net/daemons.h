@@ -14,7 +14,9 @@ struct master_options {
 };
 
 struct worker_options {
-    struct secret secret;
+    struct credential credential;
+    const char *credential_path; /* absolute; NULL for a private cluster */
+    bool switches_user;          /* it runs each job as the job's account */
     const char *master;
     const char *const *scratch_dirs; /* absolute; ended by NULL */
     uint32_t slots, memory_mb;

@@ -5,17 +5,24 @@
 #include <event2/bufferevent_ssl.h>
 #include <openssl/ssl.h>
 
-#include "base/mem.h"
+#include "net/connections.h"
 
-#define MAX_HEADER_BYTES (16 * KIB)
 #define IDLE_SECONDS 60
 #define MAX_SINGLE_WRITE MIB
 
-static struct bufferevent *open_connection(struct event_base *loop, void *tls)
+struct http_server {
+    SSL_CTX *tls;
+    struct connections *connections;
+    http_handler_fn *handle;
+    void *context;
+};
+
+static struct bufferevent *open_connection(struct event_base *loop, void *context)
 {
+    const struct http_server *server = context;
     struct bufferevent *connection;
-    if (tls) {
-        SSL *ssl = SSL_new(tls);
+    if (server->tls) {
+        SSL *ssl = SSL_new(server->tls);
         connection = ssl ? bufferevent_openssl_socket_new(loop, -1, ssl, BUFFEREVENT_SSL_ACCEPTING,
                                                           BEV_OPT_CLOSE_ON_FREE)
                          : NULL;
@@ -25,18 +32,32 @@ static struct bufferevent *open_connection(struct event_base *loop, void *tls)
     if (!connection)
         abort(); /* given NULL, evhttp would serve plain text */
     (void)bufferevent_set_max_single_write(connection, MAX_SINGLE_WRITE);
+    connections_add(server->connections, connection);
     return connection;
+}
+
+static void on_request(struct evhttp_request *request, void *context)
+{
+    const struct http_server *server = context;
+    connection_note_request(evhttp_request_get_connection(request));
+    server->handle(request, server->context);
 }
 
 void http_serve(struct event_base *loop, int listen_fd, SSL_CTX *tls, size_t max_body_bytes,
                 http_handler_fn *handle, void *context)
 {
     struct evhttp *http = evhttp_new(loop);
-    if (!http || evhttp_accept_socket(http, listen_fd) < 0)
+    struct evhttp_bound_socket *bound =
+        http ? evhttp_accept_socket_with_handle(http, listen_fd) : NULL;
+    if (!bound)
         abort();
-    evhttp_set_bevcb(http, open_connection, tls);
-    evhttp_set_gencb(http, handle, context);
-    evhttp_set_max_headers_size(http, MAX_HEADER_BYTES);
+    struct evconnlistener *listener = evhttp_bound_socket_get_listener(bound);
+    struct http_server *server = xmalloc(sizeof *server);
+    *server = (struct http_server){ tls, connections_new(loop, listener, max_body_bytes), handle,
+                                    context };
+    evhttp_set_bevcb(http, open_connection, server);
+    evhttp_set_gencb(http, on_request, server);
+    evhttp_set_max_headers_size(http, HTTP_MAX_HEADER_BYTES);
     evhttp_set_max_body_size(http, (ev_ssize_t)max_body_bytes);
     evhttp_set_timeout(http, IDLE_SECONDS);
 }

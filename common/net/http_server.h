@@ -1,4 +1,4 @@
-/* An evhttp server with weft's limits, which lasts as long as the process. */
+/* An evhttp server with the limits of connections.h, which lasts as long as the process. */
 #pragma once
 
 #include <event2/http.h>

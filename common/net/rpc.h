@@ -7,8 +7,12 @@
 
 #include "base/mem.h"
 
+/* The number is the protocol's version. Raise it when an older weft would misread a call. */
 #define RPC_PATH "/rpc/1/"
 #define RPC_ERROR_HEADER "Weft-Error"
+/* No more is read from a connection that has yet to show a credential. A caller with more to say
+ * first sends an Empty message, which any credential may. */
+#define RPC_MAX_FIRST_REQUEST_BYTES (64 * KIB)
 #define RPC_MAX_REQUEST_BYTES (16 * MIB)
 #define RPC_MAX_REPLY_BYTES GIB
 /* Staged files travel in pieces of this size. */

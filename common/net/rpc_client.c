@@ -33,6 +33,11 @@ struct rpc_peer rpc_peer_of(const char *address, const char *token, const char *
     return peer;
 }
 
+struct rpc_peer rpc_peer_of_master(const char *address, const struct credential *credential)
+{
+    return (struct rpc_peer){ address, credential->token.text, credential->master_key };
+}
+
 struct rpc_client *rpc_client_new(const struct rpc_peer *peer)
 {
     struct rpc_client *client = xmalloc(sizeof *client);
@@ -177,13 +182,41 @@ static int receive_head(struct rpc_client *client, struct err *err)
     return succeeded ? ERR_NONE : kind ? kind : ERR_INVALID;
 }
 
-static int exchange(struct rpc_client *client, const struct buf *request, struct err *err)
+static void add_request(struct buf *out, const struct rpc_client *client,
+                        const ProtobufCMessage *request)
 {
-    if (client->fd < 0 && connect_to_peer(client, err) < 0)
-        return -1;
+    buf_printf(out,
+               "POST " RPC_PATH "%s HTTP/1.1\r\nHost: weft\r\nAuthorization: Bearer %s\r\n"
+               "Content-Length: %zu\r\n\r\n",
+               request->descriptor->short_name, client->token,
+               protobuf_c_message_get_packed_size(request));
+    message_pack(request, out);
+}
+
+static int send_and_receive(struct rpc_client *client, const struct buf *request, struct err *err)
+{
     if (transfer_all(client, true, request->data, request->size, err) < 0)
         return -1;
     return receive_head(client, err);
+}
+
+static int greet(struct rpc_client *client, struct err *err)
+{
+    struct buf greeting = { 0 };
+    Pb__Empty empty = PB__EMPTY__INIT;
+    add_request(&greeting, client, &empty.base);
+    int kind = send_and_receive(client, &greeting, err);
+    buf_free(&greeting);
+    return kind;
+}
+
+static int exchange(struct rpc_client *client, const struct buf *request, struct err *err)
+{
+    bool is_first = client->fd < 0;
+    if (is_first && connect_to_peer(client, err) < 0)
+        return -1;
+    int kind = is_first && request->size > RPC_MAX_FIRST_REQUEST_BYTES ? greet(client, err) : 0;
+    return kind ? kind : send_and_receive(client, request, err);
 }
 
 int rpc_start(struct rpc_client *client, const ProtobufCMessage *request, struct err *err)
@@ -194,11 +227,7 @@ int rpc_start(struct rpc_client *client, const ProtobufCMessage *request, struct
         return err_set(err, ERR_INVALID, "a %s message of %zu bytes is past the limit of %d MB",
                        name, size, (int)(RPC_MAX_REQUEST_BYTES / MIB));
     struct buf bytes = { 0 };
-    buf_printf(&bytes,
-               "POST " RPC_PATH "%s HTTP/1.1\r\nHost: weft\r\nAuthorization: Bearer %s\r\n"
-               "Content-Length: %zu\r\n\r\n",
-               name, client->token, size);
-    message_pack(request, &bytes);
+    add_request(&bytes, client, request);
 
     if (client->body_left)
         disconnect(client);

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/message.h"
+#include "net/auth.h"
 #include "net/rpc.h"
-#include "net/tls.h"
 
 struct rpc_peer {
     const char *address;
@@ -16,6 +16,8 @@ struct rpc_peer {
 
 /* The peer whose key derives from `secret_text`. Borrows `address` and `token`. */
 struct rpc_peer rpc_peer_of(const char *address, const char *token, const char *secret_text);
+/* Borrows both. */
+struct rpc_peer rpc_peer_of_master(const char *address, const struct credential *credential);
 
 struct rpc_client;
 

@@ -7,8 +7,10 @@
 #include <sys/queue.h>
 #include <sys/socket.h>
 
+#include "net/connections.h"
 #include "net/http_server.h"
 #include "net/tls.h"
+#include "proto/master.pb-c.h"
 
 #define TOPIC_BUCKETS 1021
 #define BINARY "application/octet-stream"
@@ -96,7 +98,7 @@ static struct evhttp_request *close_call(struct open_call *open)
     struct evhttp_request *http = open->http;
     struct evhttp_connection *connection = evhttp_request_get_connection(http);
     if (connection)
-        evhttp_connection_set_closecb(connection, on_caller_gone, open->server);
+        connection_on_close(connection, on_caller_gone, open->server);
     stop_holding(open);
     if (open->deadline) {
         event_free(open->deadline);
@@ -149,6 +151,17 @@ static void on_connection_closed(struct evhttp_connection *connection, void *con
         evhttp_request_free(http);
 }
 
+/* Whoever is refused loses the connection, and with it a worker its place in the cluster. */
+static int authenticate(struct open_call *open, struct err *err)
+{
+    const struct rpc_service *service = &open->server->service;
+    int rc = service->authenticate(service->owner, http_bearer_token(open->http),
+                                   &open->call.caller, err);
+    if (rc < 0)
+        http_add_header(open->http, "Connection", "close");
+    return rc;
+}
+
 static void on_resume(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
@@ -156,7 +169,11 @@ static void on_resume(evutil_socket_t fd, short what, void *context)
     stop_holding(open);
     open->call.resumed = true;
     open->call.expired = (what & EV_TIMEOUT) != 0;
-    open->method->handle(&open->call);
+    struct err err;
+    if (authenticate(open, &err) < 0)
+        rpc_fail(&open->call, &err);
+    else
+        open->method->handle(&open->call);
 }
 
 /* evhttp stops reading while a request is open, and so would not see the caller leave. Its read
@@ -171,7 +188,7 @@ static void watch_connection(struct open_call *open)
     bufferevent_getcb(socket, NULL, &on_write, &on_event, &context);
     bufferevent_setcb(socket, NULL, on_write, on_event, context);
     (void)bufferevent_enable(socket, EV_READ);
-    evhttp_connection_set_closecb(connection, on_connection_closed, open);
+    connection_on_close(connection, on_connection_closed, open);
 }
 
 void rpc_hold(struct rpc_call *call, uint64_t topic)
@@ -195,6 +212,14 @@ void rpc_wake(struct rpc_server *server, uint64_t topic)
     struct open_call *open;
     LIST_FOREACH (open, &server->held[topic % TOPIC_BUCKETS], neighbours)
         if (open->topic == topic)
+            event_active(open->wake, EV_READ, 0);
+}
+
+void rpc_wake_all(struct rpc_server *server)
+{
+    struct open_call *open;
+    for (size_t i = 0; i < TOPIC_BUCKETS; i++)
+        LIST_FOREACH (open, &server->held[i], neighbours)
             event_active(open->wake, EV_READ, 0);
 }
 
@@ -230,50 +255,81 @@ void rpc_reply_stream(struct rpc_call *call, uint64_t size, struct rpc_stream *s
     send_more(evhttp_request_get_connection(open->http), open);
 }
 
-static bool authenticate(const struct rpc_service *service, const char *token,
-                         struct caller *caller)
+static void on_greeting(struct rpc_call *call)
 {
-    if (service->secret)
-        return token_verify(service->secret, token, caller);
-    caller->role = ROLE_JOB;
-    return token_equal(token, service->job_token);
+    rpc_reply(call, NULL);
 }
 
 static const struct rpc_method *find_method(const struct rpc_service *service, const char *path)
 {
-    for (size_t i = 0; text_starts_with(path, RPC_PATH) && i < service->method_count; i++)
-        if (strcmp(path + strlen(RPC_PATH), service->methods[i].request->short_name) == 0)
+    static const struct rpc_method greeting = { &pb__empty__descriptor, ~0U, on_greeting };
+    if (!text_starts_with(path, RPC_PATH))
+        return NULL;
+    const char *name = path + strlen(RPC_PATH);
+    for (size_t i = 0; i < service->method_count; i++)
+        if (strcmp(name, service->methods[i].request->short_name) == 0)
             return &service->methods[i];
-    return NULL;
+    return strcmp(name, greeting.request->short_name) == 0 ? &greeting : NULL;
 }
 
-static bool names_other_job(const ProtobufCMessage *request, const char *job)
+/* 0 if the path is not a call's. */
+static unsigned long version_in(const char *path)
+{
+    return text_starts_with(path, "/rpc/") ? strtoul(path + strlen("/rpc/"), NULL, 10) : 0;
+}
+
+/* It comes before the token, which another version may make differently. */
+static int check_version(struct evhttp_request *http, struct err *err)
+{
+    unsigned long theirs = version_in(evhttp_request_get_uri(http)), ours = version_in(RPC_PATH);
+    if (!theirs || theirs == ours)
+        return 0;
+    http_add_header(http, "Connection", "close");
+    return err_set(err, ERR_INVALID,
+                   "the server speaks version %lu of weft's protocol and the caller version %lu; "
+                   "run one version of weft everywhere",
+                   ours, theirs);
+}
+
+static void trust(struct open_call *open)
+{
+    const struct caller *caller = &open->call.caller;
+    bool runs_cluster = caller->role & (ROLE_OPERATOR | ROLE_WORKER);
+    connection_trust(
+        evhttp_request_get_connection(open->http), runs_cluster ? NULL : caller->subject,
+        caller->role == ROLE_MONITOR ? RPC_MAX_FIRST_REQUEST_BYTES : RPC_MAX_REQUEST_BYTES);
+}
+
+static const char *job_named_in(const ProtobufCMessage *request)
 {
     const ProtobufCFieldDescriptor *field =
         protobuf_c_message_descriptor_get_field_by_name(request->descriptor, "job");
-    return field && strcmp(*(char *const *)((const char *)request + field->offset), job) != 0;
+    return field ? *(char *const *)((const char *)request + field->offset) : NULL;
 }
 
 static int admit(struct open_call *open, struct err *err)
 {
     const struct rpc_service *service = &open->server->service;
-    struct caller caller = { 0 };
-    if (!authenticate(service, http_bearer_token(open->http), &caller))
-        return err_set(err, ERR_DENIED, "the credential is missing or wrong");
+    const struct caller *caller = &open->call.caller;
+    if (check_version(open->http, err) < 0 || authenticate(open, err) < 0)
+        return -1;
+    trust(open);
     open->method = find_method(service, evhttp_request_get_uri(open->http));
     if (!open->method || evhttp_request_get_command(open->http) != EVHTTP_REQ_POST)
         return err_set(err, ERR_INVALID, "unknown call; run one version of weft everywhere");
-    if (!(open->method->roles & caller.role))
-        return err_set(err, ERR_DENIED, "the credential does not allow this");
+    if (!(open->method->roles & caller->role))
+        return err_set(err, ERR_DENIED, "a credential with the role %s does not allow this (%s)",
+                       role_name(caller->role), open->method->request->short_name);
 
     struct evbuffer *body = evhttp_request_get_input_buffer(open->http);
     struct slice bytes = { (char *)evbuffer_pullup(body, -1), evbuffer_get_length(body) };
     open->call.request = message_unpack(&open->call.arena, open->method->request, bytes, err);
     if (!open->call.request)
         return -1;
-    if (caller.role == ROLE_JOB && names_other_job(open->call.request, caller.subject))
+    const char *job = job_named_in(open->call.request);
+    if (job && caller->role == ROLE_JOB && strcmp(job, caller->subject) != 0)
         return err_set(err, ERR_DENIED, "the credential is for another job");
-    return 0;
+    return job && service->admit_to_job ? service->admit_to_job(&open->call, job, err) : 0;
 }
 
 static void on_request(struct evhttp_request *http, void *context)
@@ -295,12 +351,11 @@ struct rpc_server *rpc_serve(struct event_base *loop, int listen_fd,
     int family = AF_UNSPEC;
     (void)getsockopt(listen_fd, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){ sizeof family });
     SSL_CTX *tls = NULL;
-    if (family != AF_UNIX &&
-        !(tls = tls_server_new(service->secret ? service->secret->text : service->job_token, err)))
+    if (family != AF_UNIX && !(tls = tls_server_new(service->key_secret, err)))
         return NULL;
     struct rpc_server *server = xcalloc(1, sizeof *server);
     server->loop = loop;
     server->service = *service;
-    http_serve(loop, listen_fd, tls, RPC_MAX_REQUEST_BYTES, on_request, server);
+    http_serve(loop, listen_fd, tls, RPC_MAX_FIRST_REQUEST_BYTES, on_request, server);
     return server;
 }

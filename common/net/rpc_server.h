@@ -12,6 +12,7 @@ struct rpc_server;
 
 struct rpc_call {
     void *owner;
+    struct caller caller;
     const void *request; /* of the method's type */
     struct arena arena;  /* lasts until the call is answered */
     bool resumed;        /* the handler has seen this call before, and held it */
@@ -36,9 +37,11 @@ struct rpc_service {
     size_t method_count;
     void *owner;
     void (*hang_up)(void *owner, struct rpc_tag tag); /* for rpc_watch_caller() */
-    /* Either the cluster's secret, or for an AppMaster its job's token. Borrowed. */
-    const struct secret *secret;
-    const char *job_token;
+    /* Says who holds a token. A held call is asked about again each time that it resumes. */
+    int (*authenticate)(void *owner, const char *token, struct caller *caller, struct err *err);
+    /* If set, it has the last word on a call whose request has a `job` field. */
+    int (*admit_to_job)(const struct rpc_call *call, const char *job, struct err *err);
+    const char *key_secret; /* what the server's TLS key derives from */
 };
 
 /* Takes over the listening socket, and speaks TLS unless that is a Unix socket. The server lasts as
@@ -57,6 +60,7 @@ void rpc_finish(struct rpc_call *call, int rc, const struct err *err);
 void rpc_hold(struct rpc_call *call, uint64_t topic);
 /* The handlers run later, from the loop. */
 void rpc_wake(struct rpc_server *server, uint64_t topic);
+void rpc_wake_all(struct rpc_server *server);
 
 /* When the call's connection closes, now or later, the service's `hang_up` gets its latest tag. */
 void rpc_watch_caller(struct rpc_call *call, struct rpc_tag tag);

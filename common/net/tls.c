@@ -107,6 +107,11 @@ static void make_client_context(void)
     SSL_CTX_set_default_read_buffer_len(client_context, 1 << 17);
 }
 
+bool tls_met_other_key(const struct err *err)
+{
+    return err->kind == ERR_DENIED && err->sys_errno == EKEYREJECTED;
+}
+
 bool tls_await(const SSL *ssl, int rc, const struct socket_wait *wait)
 {
     int need = SSL_get_error(ssl, rc);
@@ -130,10 +135,12 @@ SSL *tls_connect(int fd, const struct public_key *expected, const struct socket_
     if (rc == 1)
         return ssl;
     const char *reason = last_reason();
-    if (SSL_get_verify_result(ssl) == X509_V_ERR_CERT_REJECTED)
+    if (SSL_get_verify_result(ssl) == X509_V_ERR_CERT_REJECTED) {
         err_format(err, ERR_DENIED, "it has a different secret");
-    else
+        err->sys_errno = EKEYREJECTED;
+    } else {
         err_format(err, ERR_NETWORK, "TLS handshake: %s", reason);
+    }
     SSL_free(ssl);
     return NULL;
 }

@@ -1,6 +1,7 @@
 /* TLS 1.3 with no certificate authority. A server's Ed25519 key derives from a secret: the
- * cluster's for the master and workers, the job's token for an AppMaster. A client accepts only the
- * public key it expects, and proves who it is with a token inside the connection. */
+ * cluster's for the master, a random one for each worker, the job's token for an AppMaster. A
+ * client accepts only the public key it expects, and proves who it is with a token inside the
+ * connection. */
 #pragma once
 
 #include <openssl/types.h>
@@ -22,5 +23,7 @@ SSL_CTX *tls_server_new_for_browsers(struct err *err);
 /* Shakes hands on a non-blocking socket. Fails with ERR_DENIED if the server holds another key. */
 SSL *tls_connect(int fd, const struct public_key *expected, const struct socket_wait *wait,
                  struct err *err);
+/* Tells that failure from a refusal by the server that was expected. */
+bool tls_met_other_key(const struct err *err);
 /* After a call on `ssl` returned `rc`: whether it was only early, and the socket is now ready. */
 bool tls_await(const SSL *ssl, int rc, const struct socket_wait *wait);

@@ -19,6 +19,9 @@ struct byte_sink *posix_append(const char *path, struct err *err);
 int posix_rename_without_replacing(const char *from, const char *to);
 int posix_sync_parent(const char *path, struct err *err);
 
+/* Starts a staging directory's name. One that a client lends to another uid is inside a second. */
+#define STAGING_PREFIX ".weft-"
+
 int posix_check_output(const char *output, struct err *err);
 char *posix_staging_path(const char *output, const char *job, struct arena *arena);
 int posix_prepare(const char *staging, struct err *err);

@@ -10,8 +10,6 @@
 #include "base/file.h"
 #include "storage/posix.h"
 
-#define STAGING_PREFIX ".weft-"
-
 /* Parents of the output are made only when it is published, so a failed job leaves none. */
 static char *nearest_existing_parent(const char *path)
 {
@@ -53,10 +51,40 @@ int posix_prepare(const char *staging, struct err *err)
     return mkdir(staging, 0777) < 0 ? err_sys(err, errno, "create %s", staging) : 0;
 }
 
+/* The directory around a lent staging place, to free; or NULL. */
+static char *outer_place(const char *staging)
+{
+    char *parent = path_parent(staging);
+    if (text_starts_with(path_name(parent), STAGING_PREFIX "job_"))
+        return parent;
+    free(parent);
+    return NULL;
+}
+
+/* The output's nearest parent that existed at submission. Returns a string to free. */
+static char *holder_of(const char *staging)
+{
+    char *outer = outer_place(staging), *holder = path_parent(outer ? outer : staging);
+    free(outer);
+    return holder;
+}
+
+/* Making the staging place proves that right only for the uid that made it. */
+static int check_can_publish(const char *staging, struct err *err)
+{
+    char *holder = holder_of(staging);
+    int rc = access(holder, W_OK | X_OK) < 0
+                 ? err_sys(err, errno, "the job runs as uid %u, which cannot write in %s", getuid(),
+                           holder)
+                 : 0;
+    free(holder);
+    return rc;
+}
+
 int posix_check_staging(const char *staging, struct err *err)
 {
     if (access(staging, W_OK | X_OK) == 0)
-        return 0;
+        return check_can_publish(staging, err);
     if (errno != ENOENT)
         return err_sys(err, errno, "this worker cannot write in %s", staging);
     return err_set(err, ERR_NOT_FOUND,
@@ -165,7 +193,7 @@ int posix_publish(const char *staging, const Pb__CommitRecord *commit, const cha
                   struct err *err)
 {
     char *gathered = posix_gathered_path(staging, commit);
-    char *parent = path_parent(output), *top = path_parent(staging);
+    char *parent = path_parent(output), *top = holder_of(staging);
     int rc = dir_create(parent, 0777, err);
     if (rc == 0 && posix_rename_without_replacing(gathered, output) < 0) {
         int cause = errno;
@@ -193,5 +221,9 @@ int posix_discard(const char *staging, struct err *err)
     /* An attempt that is being killed may still add a file. */
     for (int tries = 0; rc < 0 && tries < 5; tries++)
         rc = dir_remove(staging, err);
+    char *outer = outer_place(staging);
+    if (outer)
+        (void)rmdir(outer); /* in a sticky directory only the client can */
+    free(outer);
     return rc;
 }

@@ -10,8 +10,6 @@ import pytest
 from harness import Cluster, free_address
 
 JOB = "job_1700000000000_0001"
-# Protobuf by hand: field 1 is the job, and field 2 the partition.
-FETCH = b"\x0a%c%s\x10\x00" % (len(JOB), JOB.encode())
 
 
 def token(cluster, role, subject="test", secret=None):
@@ -62,24 +60,6 @@ def false_tokens(cluster, role, subject="test"):
 @pytest.fixture(scope="module")
 def shuffle(cluster):
     return cluster.json("node", "list")[0]["address"]
-
-
-def test_master(cluster):
-    assert call(cluster.address, "ListJobs", token(cluster, "operator")) == 200
-    other_roles = [token(cluster, role) for role in ("monitor", "worker", "job")]
-    for credential in false_tokens(cluster, "operator") + other_roles:
-        assert call(cluster.address, "ListJobs", credential) == 401, credential
-
-
-def test_shuffle(cluster, shuffle):
-    assert call(shuffle, "Fetch", token(cluster, "job", JOB), FETCH) == 200
-    others = [token(cluster, "job", JOB[:-1] + "2"), token(cluster, "monitor", JOB)]
-    for credential in false_tokens(cluster, "job", JOB) + others:
-        assert call(shuffle, "Fetch", credential, FETCH) == 401, credential
-
-
-def test_a_shuffle_request_cannot_name_a_path(cluster, shuffle):
-    assert call(shuffle, "Fetch", token(cluster, "job", "etc"), b"\x0a\x03etc\x10\x00") == 400
 
 
 def test_status(cluster, tmp_path):

@@ -40,7 +40,7 @@ START_TEST(only_abandoned_staged_files_expire)
     struct staging staging = { .root = test_path(&arena, "staging") };
     const char *places[3];
     for (uint32_t i = 0; i < COUNT_OF(places); i++) {
-        ck_assert_ok(staging_create(&staging, job_id_make(1, i + 1).text, &err), &err);
+        ck_assert_ok(staging_create(&staging, job_id_make(1, i + 1).text, NULL, &err), &err);
         places[i] = arena_printf(&arena, "%s/%s", staging.root, job_id_make(1, i + 1).text);
     }
     struct timeval yesterday = { .tv_sec = (time_t)(wall_clock_ms() / 1000) - 86400 };

@@ -78,7 +78,7 @@ int app_master_run(struct err *err)
     master.mask = mask_of_job(master.context.spec);
     const Pb__Launch *launch = master.context.launch;
     job_init(&master.job, master.context.job, launch->container->epoch, launch->node->id, now_ms());
-    master.master = container_cluster_peer(&master.context, launch->master);
+    master.master = container_master_peer(&master.context);
     if (app_master_serve_tasks(&master, err) < 0)
         return -1;
     struct state_link_owner owner = { &master, &pb__allocation__descriptor, describe, on_allocation,

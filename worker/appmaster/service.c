@@ -45,6 +45,13 @@ static void on_get_map_outputs(struct rpc_call *call)
         rpc_reply(call, &job_map_outputs(&master->job, request->next, &call->arena)->base);
 }
 
+static int authenticate(void *owner, const char *token, struct caller *caller, struct err *err)
+{
+    const struct app_master *master = owner;
+    bool is_own = token_equal(token, master->context.launch->token) && token_parse(token, caller);
+    return is_own ? 0 : token_refuse(err);
+}
+
 int app_master_serve_tasks(struct app_master *master, struct err *err)
 {
     static const struct rpc_method methods[] = {
@@ -62,7 +69,8 @@ int app_master_serve_tasks(struct app_master *master, struct err *err)
         .methods = methods,
         .method_count = COUNT_OF(methods),
         .owner = master,
-        .job_token = launch->token,
+        .authenticate = authenticate,
+        .key_secret = launch->token,
     };
     master->server = rpc_serve(master->loop, fd, &service, err);
     return master->server ? 0 : -1;

@@ -5,17 +5,46 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/vec.h"
+#include "storage/storage.h"
+#include "worker/node/job_dirs.h"
 #include "worker/node/strays.h"
+
+/* What one user has made impossible to remove must not keep the worker from everybody else. */
+static int clear_root(const char *root, struct err *err)
+{
+    struct arena arena = { 0 };
+    bool any_left = false;
+    for (char **job = storage_posix.list(root, &arena, err); job && *job; job++) {
+        const char *dir = arena_printf(&arena, "%s/%s", root, *job);
+        if (job_dir_remove_own(dir, err) == 0) {
+            (void)dir_remove(dir, err);
+        } else {
+            log_warn("%s", err->text);
+            any_left = true;
+        }
+    }
+    arena_free(&arena);
+    return any_left ? 0 : dir_remove(root, err);
+}
+
+/* Other accounts have to pass through its parents. */
+static int create_scratch_dir(const char *dir, struct err *err)
+{
+    char *parent = path_parent(dir);
+    (void)dir_create(parent, 0711, err);
+    free(parent);
+    return dir_create(dir, 0700, err);
+}
 
 /* The lock stays taken for as long as the process lives. */
 static int open_disk(const char *dir, const char *root, bool is_first, struct err *err)
 {
-    int lock = dir_create(dir, 0700, err) < 0 ? -1 : dir_lock(dir, err);
+    int lock = create_scratch_dir(dir, err) < 0 ? -1 : dir_lock(dir, err);
     if (lock < 0)
         return -1;
     if (access(root, F_OK) == 0) /* a worker that stops in good order removes it */
         strays_kill(lock);
-    if (dir_remove(root, err) < 0 || dir_create(root, 0700, err) < 0) {
+    if (clear_root(root, err) < 0 || dir_create(root, 0700, err) < 0) {
         (void)close(lock);
         return -1;
     }
@@ -49,7 +78,7 @@ int disks_clear(const struct disks *disks, struct err *err)
 {
     int rc = 0;
     for (size_t i = 0; i < disks->count; i++)
-        if (dir_remove(disks->roots[i], err) < 0)
+        if (clear_root(disks->roots[i], err) < 0)
             rc = -1;
     return rc;
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,15 +12,14 @@
 #include "base/process.h"
 #include "net/address.h"
 #include "proto/launch.pb-c.h"
-#include "worker/container.h"
 #include "worker/node/node.h"
 
 #define LOG_TAIL_BYTES (4 * KIB)
 
-static char *container_file(struct local_container *container, const char *suffix)
+static char *container_file(struct local_container *container, const char *dir, const char *suffix)
 {
-    return arena_printf(&container->arena, "%s/container-%" PRIx64 ".%s", container->job->dir,
-                        container->order->id, suffix);
+    return arena_printf(&container->arena, "%s/container-%" PRIx64 ".%s", dir, container->order->id,
+                        suffix);
 }
 
 void container_fail(struct local_container *container, const char *cause)
@@ -35,23 +35,23 @@ void container_fail(struct local_container *container, const char *cause)
 static int write_launch(struct worker *worker, struct local_container *container, struct err *err)
 {
     const struct worker_options *options = worker->options;
-    struct token token = token_make(&options->secret, ROLE_JOB, container->order->job);
     struct address any_port = address_combine(options->listen, "any:0");
     Pb__Launch launch = PB__LAUNCH__INIT;
     launch.container = container->order;
     launch.node = &worker->info;
     launch.master = (char *)options->master;
-    launch.cluster_key =
+    launch.master_key =
         (ProtobufCBinaryData){ sizeof worker->master.key, worker->master.key.bytes };
-    launch.token = token.text;
+    launch.token = (char *)container->job->token;
+    launch.account = (Pb__Account *)container->job->account;
     launch.job_dir = (char *)container->job->dir;
     launch.scratch_dirs = container->job->dirs;
     launch.n_scratch_dirs = worker->disks.count;
     launch.spec_path = (char *)container->job->spec_path;
-    launch.listen =
-        address_is_unix(options->listen)
-            ? arena_printf(&container->arena, UNIX_PREFIX "%s", container_file(container, "socket"))
-            : any_port.text;
+    launch.listen = address_is_unix(options->listen)
+                        ? arena_printf(&container->arena, UNIX_PREFIX "%s",
+                                       container_file(container, container->job->dir, "socket"))
+                        : any_port.text;
     launch.worker_pid = getpid();
     launch.cgroup = (char *)container->cgroup;
 
@@ -68,32 +68,20 @@ static int write_launch(struct worker *worker, struct local_container *container
     return fd;
 }
 
-/* The worker's own, without the variables that lead to the cluster's secret. */
-static char **container_environment(struct arena *arena)
-{
-    size_t count = 0;
-    while (environ[count])
-        count++;
-    char **kept = arena_array(arena, char *, count + 1), **next = kept;
-    for (size_t i = 0; i < count; i++)
-        if (!text_starts_with(environ[i], "WEFT_SECRET_FILE=") &&
-            !text_starts_with(environ[i], "WEFT_CONF="))
-            *next++ = environ[i];
-    return kept;
-}
-
 static pid_t spawn(struct local_container *container, int launch_fd, struct err *err)
 {
-    const char *log_path = container->log_path = container_file(container, "log");
+    const char *log_path = container->log_path =
+        container_file(container, container->job->log_dir, "log");
     int log_fd = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (log_fd < 0)
         return err_sys(err, errno, "create %s", log_path);
+    if (container->job->account) /* to open it again through /proc; its directory is closed */
+        (void)fchmod(log_fd, 0666);
     const Pb__Container *order = container->order;
     struct spawn_request request = {
         .path = "/proc/self/exe", /* this very version, even if it has been replaced on disk */
         .argv = (char *[]){ "weft", order->app_master ? "task" : "appmaster", order->job, NULL },
-        .environment = container_environment(&container->arena),
-        .directory = arena_printf(&container->arena, "%s/" JOB_FILES_DIR, container->job->dir),
+        .environment = job_environment(container->job, &container->arena),
         .stdio = { launch_fd, log_fd, log_fd },
         .own_session = true,
     };

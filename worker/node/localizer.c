@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "worker/container.h"
+#include "worker/node/job_dirs.h"
 #include "worker/node/node.h"
 #include "worker/scratch.h"
 
@@ -57,12 +58,26 @@ static int download(struct rpc_client *master, char *job, const Pb__Resource *re
     return rc;
 }
 
-static int fetch_file(struct rpc_client *master, char *job, const Pb__Resource *resource,
-                      const char *path, struct err *err)
+/* Read-only, as all of the job's tasks share it, and runnable, as it may be a script. */
+static int create_file(const struct local_job *job, const char *path, struct err *err)
 {
-    /* Read-only, as all of the job's tasks share it, and runnable, as it may be a script. */
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
-    int rc = fd < 0 ? err_sys(err, errno, "create") : download(master, job, resource, fd, err);
+    if (account_assume(job->account, err) < 0)
+        return -1;
+    char *parent = path_parent(path);
+    int fd = -1;
+    if (dir_create(parent, 0700, err) == 0 &&
+        (fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500)) < 0)
+        err_format_errno(err, errno, "create");
+    account_resume();
+    free(parent);
+    return fd;
+}
+
+static int fetch_file(struct rpc_client *master, const struct local_job *job,
+                      const Pb__Resource *resource, const char *path, struct err *err)
+{
+    int fd = create_file(job, path, err);
+    int rc = fd < 0 ? -1 : download(master, job->submission->job, resource, fd, err);
     if (fd >= 0 && close(fd) < 0 && rc == 0)
         rc = err_sys(err, errno, "write");
     return rc < 0 ? err_wrap(err, "fetch the staged file %s", path) : 0;
@@ -74,30 +89,46 @@ static int fetch_side_file(struct rpc_client *master, const struct local_job *jo
     if (!path_stays_inside(resource->name))
         return err_set(err, ERR_INVALID, "%s cannot be the name of a staged file", resource->name);
     char *path = xasprintf("%s/" JOB_FILES_DIR "/%s", job->dir, resource->name);
-    char *parent = path_parent(path);
-    int rc = dir_create(parent, 0700, err) < 0
-                 ? -1
-                 : fetch_file(master, job->submission->job, resource, path, err);
-    free(parent);
+    int rc = fetch_file(master, job, resource, path, err);
     free(path);
+    return rc;
+}
+
+/* One usable disk is enough. */
+static int create_places(const struct local_job *job, struct err *err)
+{
+    int rc = -1;
+    for (size_t i = 0; i < job->worker->disks.count; i++)
+        if (job_dir_create_for(job->places[i], job->account, err) == 0)
+            rc = 0;
+    return rc;
+}
+
+static int create_dirs(struct local_job *job, struct err *err)
+{
+    if ((job->account && create_places(job, err) < 0) || account_assume(job->account, err) < 0)
+        return -1;
+    size_t disk = scratch_choose(job->dirs, job->worker->disks.count);
+    job->dir = job->dirs[disk];
+    job->log_dir =
+        job->account ? arena_printf(&job->arena, "%s/" JOB_LOGS_DIR, job->places[disk]) : job->dir;
+    job->spec_path = arena_printf(&job->arena, "%s/spec", job->dir);
+    int rc = dir_create(arena_printf(&job->arena, "%s/" JOB_FILES_DIR, job->dir), 0700, err);
+    account_resume();
     return rc;
 }
 
 int job_fetch_files(struct local_job *job, struct err *err)
 {
-    job->dir = job->dirs[scratch_choose(job->dirs, job->worker->disks.count)];
-    job->spec_path = arena_printf(&job->arena, "%s/spec", job->dir);
+    if (job_account_check(job, err) < 0 || create_dirs(job, err) < 0)
+        return -1;
     const Pb__Submission *submission = job->submission;
     struct rpc_client *master = rpc_client_new(&job->worker->master);
-    char *files_dir = xasprintf("%s/" JOB_FILES_DIR, job->dir);
-    int rc = dir_create(files_dir, 0700, err) < 0
-                 ? -1
-                 : fetch_file(master, submission->job, submission->spec, job->spec_path, err);
+    int rc = fetch_file(master, job, submission->spec, job->spec_path, err);
     for (size_t i = 0; rc == 0 && i < submission->n_files; i++)
         rc = fetch_side_file(master, job, submission->files[i], err);
     if (rc == 0)
         log_info("%s: fetched its description and %zu files", submission->job, submission->n_files);
-    free(files_dir);
     rpc_client_free(master);
     return rc;
 }

@@ -1,6 +1,7 @@
 /* A worker's state. It makes its containers match the master's orders, and reports what it has. */
 #pragma once
 
+#include "base/account.h"
 #include "base/ids.h"
 #include "base/vec.h"
 #include "net/daemons.h"
@@ -14,8 +15,11 @@ struct local_job {
     struct worker *worker;
     struct arena arena;
     const Pb__Submission *submission;
-    char **dirs;                 /* one on each disk */
-    const char *dir, *spec_path; /* the one with its staged files and logs; set by the fetch */
+    const char *token;
+    const Pb__Account *account; /* NULL if it runs as the worker */
+    char **places;              /* one on each disk; see job_dirs.h */
+    char **dirs;                /* where in those its files are, to be used only as `account` */
+    const char *dir, *log_dir, *spec_path; /* on one of the disks; set by the fetch */
     enum {
         JOB_FETCHING,
         JOB_READY,
@@ -43,7 +47,6 @@ struct worker {
     const struct worker_options *options;
     struct event_base *loop;
     Pb__Node info;
-    struct token token;
     struct rpc_peer master;
     struct state_link *link;
     struct disks disks;
@@ -67,6 +70,13 @@ void container_fail(struct local_container *container, const char *cause);
 /* Collects containers that have exited, and kills what they left running. */
 void containers_reap(struct worker *worker);
 
+/* job_account.c */
+const Pb__Account *job_account_choose(const struct local_job *job);
+/* Refuses a named user's job unless it would be kept from the worker's credential. */
+int job_account_check(const struct local_job *job, struct err *err);
+/* A named user gets little of the worker's environment, and nobody the way to its credential. */
+char **job_environment(const struct local_job *job, struct arena *arena) NEVER_NULL;
+
 /* limits.c: holds running containers to their memory, and caps their logs. */
 void limits_watch(struct worker *worker);
 /* For a container that has just been spawned. It runs on while a thread does this. */
@@ -75,9 +85,12 @@ void limits_confine(struct worker *worker, const struct local_container *contain
 void limits_release(struct worker *worker, struct local_container *container);
 
 /* localizer.c: blocks, for as long as the master is away. Of the job it changes only `dir`,
- * `spec_path` and the arena. */
+ * `log_dir`, `spec_path` and the arena. */
 int job_fetch_files(struct local_job *job, struct err *err);
 
 /* shuffle_server.c: serves map output from a thread of its own, so that no disk or reducer can
- * delay a heartbeat. */
+ * delay a heartbeat. Starting it puts its key in `worker->info`. */
 int shuffle_server_start(struct worker *worker, struct err *err);
+/* In between, it accepts the job's token, and reads its constant fields from that thread. */
+void shuffle_server_add_job(const struct local_job *job);
+void shuffle_server_remove_job(const struct local_job *job);

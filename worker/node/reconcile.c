@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "worker/node/job_dirs.h"
 #include "worker/node/node.h"
 
 static void fetch_files(void *context)
@@ -24,7 +25,8 @@ static void remove_files(void *context)
     const struct local_job *job = context;
     struct err err;
     for (size_t i = 0; i < job->worker->disks.count; i++)
-        if (dir_remove(job->dirs[i], &err) < 0)
+        if ((job->account && job_dir_remove_own(job->places[i], &err) < 0) ||
+            dir_remove(job->places[i], &err) < 0)
             log_warn("%s", err.text);
 }
 
@@ -40,6 +42,7 @@ static void on_files_removed(void *context)
     for (size_t i = 0; i < worker->jobs.count; i++)
         if (worker->jobs.items[i] == job)
             vec_remove(&worker->jobs, i, 1);
+    shuffle_server_remove_job(job);
     arena_free(&job->arena);
     free(job);
     state_link_push(worker->link);
@@ -59,12 +62,19 @@ static struct local_job *find_job(const struct worker *worker, const char *id)
     return NULL;
 }
 
-static void add_job(struct worker *worker, const Pb__Submission *submission)
+static void add_job(struct worker *worker, const Pb__Submission *submission, const char *token)
 {
     struct local_job *job = xcalloc(1, sizeof *job);
     job->worker = worker;
     job->submission = message_clone(&job->arena, &submission->base);
-    job->dirs = disks_job_dirs(&worker->disks, submission->job, &job->arena);
+    job->token = arena_strdup(&job->arena, token);
+    job->account = job_account_choose(job);
+    job->places = disks_job_dirs(&worker->disks, submission->job, &job->arena);
+    job->dirs = arena_array(&job->arena, char *, worker->disks.count);
+    for (size_t i = 0; i < worker->disks.count; i++)
+        job->dirs[i] = job->account ? arena_printf(&job->arena, "%s/" JOB_OWN_DIR, job->places[i])
+                                    : job->places[i];
+    shuffle_server_add_job(job);
     vec_push(&worker->jobs, job);
     loop_offload(worker->loop, fetch_files, on_files_fetched, job);
 }
@@ -91,9 +101,9 @@ void worker_take_orders(struct worker *worker, const Pb__NodeOrders *orders)
     if (orders->version <= worker->seen_version)
         return;
     worker->seen_version = orders->version;
-    for (size_t i = 0; i < orders->n_jobs; i++)
+    for (size_t i = 0; i < orders->n_jobs && i < orders->n_job_tokens; i++)
         if (job_id_is_valid(orders->jobs[i]->job) && !find_job(worker, orders->jobs[i]->job))
-            add_job(worker, orders->jobs[i]);
+            add_job(worker, orders->jobs[i], orders->job_tokens[i]);
     for (size_t i = 0; i < orders->n_finished_jobs; i++) {
         struct local_job *job = find_job(worker, orders->finished_jobs[i]);
         if (job)

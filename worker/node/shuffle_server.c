@@ -1,4 +1,6 @@
-/* Serves one partition of several maps' output in one reply. Requests carry ids, never paths. */
+/* Serves one partition of several maps' output in one reply. Requests carry ids, never paths.
+ * The files are a task's to replace, so they are opened as its account, and never through a link.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -7,6 +9,7 @@
 #include "base/file.h"
 #include "base/thread.h"
 #include "engine/map_output.h"
+#include "net/address.h"
 #include "net/rpc_server.h"
 #include "proto/task.pb-c.h"
 #include "worker/node/node.h"
@@ -25,15 +28,77 @@ struct served_map {
 
 struct transfer {
     struct rpc_stream stream;
+    const Pb__Account *account;
     struct served_map *next, *end;
     int fd; /* of `next`, or -1 */
 };
+
+static pthread_mutex_t jobs_lock = PTHREAD_MUTEX_INITIALIZER;
+static VEC(const struct local_job *) jobs;
+
+void shuffle_server_add_job(const struct local_job *job)
+{
+    pthread_mutex_lock(&jobs_lock);
+    vec_push(&jobs, job);
+    pthread_mutex_unlock(&jobs_lock);
+}
+
+void shuffle_server_remove_job(const struct local_job *job)
+{
+    pthread_mutex_lock(&jobs_lock);
+    for (size_t i = 0; i < jobs.count; i++)
+        if (jobs.items[i] == job)
+            vec_remove(&jobs, i, 1);
+    pthread_mutex_unlock(&jobs_lock);
+}
+
+/* With the lock held. */
+static const struct local_job *find_job(const char *id)
+{
+    VEC_EACH (job, &jobs)
+        if (strcmp((*job)->submission->job, id) == 0)
+            return *job;
+    return NULL;
+}
+
+static int authenticate(void *owner, const char *token, struct caller *caller, struct err *err)
+{
+    (void)owner;
+    pthread_mutex_lock(&jobs_lock);
+    const struct local_job *job = token_parse(token, caller) ? find_job(caller->subject) : NULL;
+    bool known = job && token_equal(token, job->token);
+    pthread_mutex_unlock(&jobs_lock);
+    return known ? 0 : token_refuse(err);
+}
+
+/* Returns a copy of the job's directories, and of its account; or NULL if it has just gone. */
+static char **describe_job(const char *id, const Pb__Account **account, struct arena *arena)
+{
+    pthread_mutex_lock(&jobs_lock);
+    const struct local_job *job = find_job(id);
+    char **dirs = job ? arena_array(arena, char *, job->worker->disks.count) : NULL;
+    for (size_t i = 0; job && i < job->worker->disks.count; i++)
+        dirs[i] = arena_strdup(arena, job->dirs[i]);
+    *account = job && job->account ? message_clone(arena, &job->account->base) : NULL;
+    pthread_mutex_unlock(&jobs_lock);
+    return dirs;
+}
+
+static int open_as(const Pb__Account *account, const char *path)
+{
+    struct err refused;
+    if (account_assume(account, &refused) < 0)
+        return -1;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    account_resume();
+    return fd;
+}
 
 static bool add_file_bytes(struct transfer *transfer, struct evbuffer *out, size_t size)
 {
     struct served_map *map = transfer->next;
     if (transfer->fd < 0)
-        transfer->fd = open(map->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+        transfer->fd = open_as(transfer->account, map->path);
     struct evbuffer_iovec space;
     if (transfer->fd < 0 || evbuffer_reserve_space(out, (ev_ssize_t)size, &space, 1) != 1 ||
         file_read_at(transfer->fd, space.iov_base, size, map->offset) != (ssize_t)size)
@@ -124,20 +189,27 @@ static void on_fetch(struct rpc_call *call)
 {
     const Pb__Fetch *request = call->request;
     struct err err;
-    if (request->n_maps > FETCH_MOST_MAPS || !job_id_is_valid(request->job)) {
+    if (request->n_maps > FETCH_MOST_MAPS) {
         rpc_finish(call, err_set(&err, ERR_INVALID, "malformed fetch"), &err);
         return;
     }
     const struct disks *disks = call->owner;
-    char **job_dirs = disks_job_dirs(disks, request->job, &call->arena);
+    const Pb__Account *account;
+    char **job_dirs = describe_job(request->job, &account, &call->arena);
+    if ((job_dirs ? account_assume(account, &err) : token_refuse(&err)) < 0) {
+        rpc_fail(call, &err);
+        return;
+    }
     struct served_map *maps = arena_array(&call->arena, struct served_map, request->n_maps);
     uint64_t size = 0;
     for (size_t i = 0; i < request->n_maps; i++) {
         maps[i] = look_up(job_dirs, disks->count, request, i, &call->arena);
         size += sizeof maps[i].head + maps[i].held.size + maps[i].left;
     }
+    account_resume();
     struct transfer *transfer = arena_array(&call->arena, struct transfer, 1);
-    *transfer = (struct transfer){ { fill, close_file }, maps, maps + request->n_maps, -1 };
+    *transfer =
+        (struct transfer){ { fill, close_file }, account, maps, maps + request->n_maps, -1 };
     rpc_reply_stream(call, size, &transfer->stream);
 }
 
@@ -152,11 +224,19 @@ int shuffle_server_start(struct worker *worker, struct err *err)
     static const struct rpc_method methods[] = {
         { &pb__fetch__descriptor, ROLE_JOB, on_fetch },
     };
+    static struct public_key key;
+    struct secret key_secret = secret_generate();
+    if (!address_is_unix(worker->options->listen)) {
+        key = tls_public_key(key_secret.text);
+        worker->info.has_key = true;
+        worker->info.key = (ProtobufCBinaryData){ sizeof key.bytes, key.bytes };
+    }
     struct rpc_service service = {
         .methods = methods,
         .method_count = COUNT_OF(methods),
         .owner = &worker->disks,
-        .secret = &worker->options->secret,
+        .authenticate = authenticate,
+        .key_secret = key_secret.text,
     };
     struct event_base *loop = loop_new();
     if (!rpc_serve(loop, worker->options->listen_fd, &service, err))

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -48,15 +49,29 @@ static bool has_exited(int pidfd, int patience_ms)
     return poll(&(struct pollfd){ pidfd, POLLIN, 0 }, 1, patience_ms) > 0;
 }
 
+/* prlimit() would not tell of another user's process. */
+static bool is_marked(pid_t pid, rlim_t mark)
+{
+    static const char label[] = "\nMax file locks";
+    char *path = xasprintf("/proc/%d/limits", pid);
+    struct buf limits = { 0 };
+    struct err gone;
+    const char *line =
+        file_read(path, MIB, &limits, &gone) == 0 ? strstr(buf_text(&limits), label) : NULL;
+    bool marked = line && strtoull(line + strlen(label), NULL, 10) == mark;
+    buf_free(&limits);
+    free(path);
+    return marked;
+}
+
 /* The descriptor is opened before the mark is read, so a recycled pid cannot get the signal. */
 static bool kill_if_marked(pid_t pid, rlim_t mark)
 {
     int pidfd = pidfd_open(pid, 0);
     if (pidfd < 0)
         return false;
-    struct rlimit limit;
-    bool killed = prlimit(pid, RLIMIT_LOCKS, NULL, &limit) == 0 && limit.rlim_cur == mark &&
-                  !has_exited(pidfd, 0) && pidfd_send_signal(pidfd, SIGKILL, NULL, 0) == 0;
+    bool killed = is_marked(pid, mark) && !has_exited(pidfd, 0) &&
+                  pidfd_send_signal(pidfd, SIGKILL, NULL, 0) == 0;
     if (killed) {
         log_warn("killed process %d, which an earlier worker left behind", pid);
         (void)has_exited(pidfd, EXIT_PATIENCE_MS);

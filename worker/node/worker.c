@@ -44,10 +44,13 @@ static void on_no_orders(void *context, const struct err *err)
 {
     struct worker *worker = context;
     worker->in_touch = false;
-    /* Once it has joined, whoever answers at that address cannot make the worker give up. */
-    if (worker->seen_version == 0 && (err->kind == ERR_DENIED || err->kind == ERR_INVALID)) {
+    /* Once it has joined, only the master itself can make the worker give up. */
+    bool has_joined = worker->seen_version != 0;
+    if (has_joined ? err->kind == ERR_DENIED && !tls_met_other_key(err)
+                   : err->kind == ERR_DENIED || err->kind == ERR_INVALID) {
         worker->fatal = *err;
-        err_prefix(&worker->fatal, "cannot join the master at %s", worker->master.address);
+        err_prefix(&worker->fatal, "%s the master at %s",
+                   has_joined ? "dismissed by" : "cannot join", worker->master.address);
         (void)event_base_loopbreak(worker->loop);
     } else if (!worker->complained) {
         log_warn("master at %s: %s; trying again", worker->master.address, err->text);
@@ -74,6 +77,7 @@ static Pb__Node describe_node(const struct worker_options *options)
     node.name = address_is_unix(options->address) ? "localhost" : node.address;
     node.slots = options->slots;
     node.memory_mb = options->memory_mb;
+    node.has_switches_user = node.switches_user = options->switches_user;
     return node;
 }
 
@@ -84,9 +88,8 @@ int worker_run(const struct worker_options *options, struct err *err)
         .options = options,
         .loop = loop_new(),
         .info = describe_node(options),
-        .token = token_make(&options->secret, ROLE_WORKER, "node"),
+        .master = rpc_peer_of_master(options->master, &options->credential),
     };
-    worker.master = rpc_peer_of(options->master, worker.token.text, options->secret.text);
     process_raise_file_limit();
     process_adopt_orphans();
     if (disks_open(&worker.disks, options->scratch_dirs, err) < 0 ||

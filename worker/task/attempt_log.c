@@ -20,7 +20,7 @@
 
 void attempt_log_init(struct attempt_log *log, const struct container_context *context)
 {
-    struct rpc_peer master = container_cluster_peer(context, context->launch->master);
+    struct rpc_peer master = container_master_peer(context);
     *log = (struct attempt_log){
         .job = context->job,
         .mask = mask_of_job(context->spec),

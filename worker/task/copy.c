@@ -163,7 +163,7 @@ static struct rpc_client *connection_for(struct shuffle *shuffle, const struct f
     shuffle_unlock_quietly(shuffle);
     if (kept || work->node->id == context->launch->node->id)
         return kept;
-    struct rpc_peer peer = container_cluster_peer(context, work->node->address);
+    struct rpc_peer peer = container_worker_peer(context, work->node);
     struct rpc_client *connection = rpc_client_new(&peer);
     rpc_client_cancel_on(connection, shuffle->cancel_fd);
     return connection;
@@ -179,6 +179,8 @@ int shuffle_fetch(struct shuffle *shuffle, const struct fetch_work *work, struct
     struct copy copy = { 0 };
     int rc = remote ? rpc_start(remote, &request->base, err) : 0;
     bool unreachable = rc < 0;
+    if (unreachable && tls_met_other_key(err))
+        err_format(err, ERR_CORRUPT, "another worker has that address now");
     for (size_t i = 0; rc == 0 && i < request->n_maps; i++) {
         copy = (struct copy){ .shuffle = shuffle, .remote = remote, .map = request->maps[i] };
         rc = copy_map(&copy, err);

@@ -1,0 +1,92 @@
+/* A user's job runs under that user's uid, which need not be the client's. A client that can switch
+ * user then acts as that uid. Any other lends the job a directory that is open to all, inside one
+ * that nobody else can list. */
+#include "client/staging_place.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/account.h"
+#include "base/file.h"
+#include "storage/posix.h"
+
+static bool is_named(const Pb__Submission *submission)
+{
+    return submission->account && submission->account->named;
+}
+
+static bool is_for_other_uid(const Pb__Submission *submission)
+{
+    return is_named(submission) && submission->account->uid != geteuid() &&
+           storage_of(submission->staging) == &storage_posix;
+}
+
+bool staging_place_is_lent(const Pb__Submission *submission)
+{
+    return is_for_other_uid(submission) && !account_can_switch();
+}
+
+static const Pb__Account *account_to_act_as(const Pb__Submission *submission)
+{
+    return is_for_other_uid(submission) && account_can_switch() ? submission->account : NULL;
+}
+
+void staging_place_name(Pb__Submission *submission, struct arena *arena)
+{
+    submission->staging =
+        storage_of(submission->output)->staging_path(submission->output, submission->job, arena);
+    if (staging_place_is_lent(submission))
+        submission->staging = arena_printf(arena, "%s/" STAGING_PREFIX "%.32s", submission->staging,
+                                           secret_generate().text);
+}
+
+/* Keeps the group that a shared directory hands down. */
+static int create_with_mode(const char *path, mode_t mode, struct err *err)
+{
+    struct stat status;
+    if (posix_prepare(path, err) < 0)
+        return -1;
+    if (stat(path, &status) < 0 || chmod(path, mode | (status.st_mode & S_ISGID)) < 0)
+        return err_sys(err, errno, "set the mode of %s", path);
+    return 0;
+}
+
+static int lend(const char *staging, struct err *err)
+{
+    char *outer = path_parent(staging);
+    int rc = create_with_mode(outer, 0733, err) < 0 ? -1 : create_with_mode(staging, 0777, err);
+    free(outer);
+    return rc;
+}
+
+static int create_as_user(const Pb__Submission *submission, struct err *err)
+{
+    if (staging_place_is_lent(submission))
+        return lend(submission->staging, err);
+    if (account_assume(account_to_act_as(submission), err) < 0)
+        return -1;
+    int rc = storage_of(submission->staging)->prepare(submission->staging, err);
+    account_resume();
+    return rc;
+}
+
+int staging_place_create(const Pb__Submission *submission, struct err *err)
+{
+    if (!is_named(submission))
+        return storage_of(submission->staging)->prepare(submission->staging, err);
+    mode_t mask = umask(077);
+    int rc = create_as_user(submission, err);
+    (void)umask(mask);
+    return rc < 0 ? err_wrap(err, "the job runs as uid %u", submission->account->uid) : 0;
+}
+
+void staging_place_discard(const struct session *session, const Pb__Submission *submission)
+{
+    struct err ignored;
+    if ((is_named(submission) && session->credential.holder.role != ROLE_USER) ||
+        account_assume(account_to_act_as(submission), &ignored) < 0)
+        return;
+    (void)storage_of(submission->staging)->discard(submission->staging, &ignored);
+    account_resume();
+}

@@ -1,0 +1,33 @@
+/* What the master lets each caller do. docs/security.md has the trust model. */
+#pragma once
+
+#include "net/rpc_server.h"
+#include "proto/master.pb-c.h"
+
+#define ROLES_THAT_SUBMIT (ROLE_OPERATOR | ROLE_USER)
+#define ROLES_THAT_READ (ROLES_THAT_SUBMIT | ROLE_MONITOR)
+
+struct master;
+
+/* Fails for a token that is missing, wrong or revoked, or whose job has ended. */
+int master_authenticate(const struct master *master, const char *bearer, struct caller *caller,
+                        struct err *err);
+/* Whether the token that once authenticated `caller` still would. */
+bool master_caller_is_current(const struct master *master, const struct caller *caller);
+
+/* Its status, counters and logs. */
+bool caller_may_read_job(const struct caller *caller, const Pb__Submission *job);
+/* Killing it, and reading its settings and staged files. */
+bool caller_may_control_job(const struct caller *caller, const Pb__Submission *job);
+void job_list_keep_readable(Pb__JobList *list, const struct caller *caller);
+
+/* Refuses a user any job but their own, whether it is submitted or still being staged. */
+int access_admit_to_job(const struct rpc_call *call, const char *job, struct err *err);
+/* For a user: checks that some worker could run their job, and gives the account that it will run
+ * as. Others get NULL. */
+int access_user_account(struct rpc_call *call, Pb__Account **account, struct err *err);
+/* The submission as it is to be recorded: whose job it is comes from the token. NULL if refused. */
+Pb__Submission *access_vet_submission(struct rpc_call *call, const Pb__Submission *claimed,
+                                      struct err *err);
+/* Adds the token of each job that the orders bring to a worker. */
+void access_add_job_tokens(struct rpc_call *call, Pb__NodeOrders *orders);
