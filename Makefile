@@ -2,12 +2,11 @@
 # make test       unit and cluster tests; PYTEST_ARGS='-k name' picks some
 # make lint       formatting, static analysis and the layering rules
 # make bench      weft beside its peers; BENCH_ARGS=--help
-# make install    under PREFIX and DESTDIR
+# conf/rules.mk installs and packages, and tests/*/rules.mk have the slower checks.
 # SANITIZE=address,undefined or SANITIZE=thread builds and tests in a directory of its own.
 
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
-PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 MAKEFLAGS += -j$(shell nproc) --no-builtin-rules
@@ -32,7 +31,7 @@ LIBRARY := $(filter-out $(MAIN),$(OBJECTS))
 UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/*.c))
 TEST_JOBS := $(patsubst %.c,$(BUILD)/%.so,$(wildcard tests/jobs/*.c))
 
-.PHONY: all test test-programs lint lint-format lint-layers lint-scripts format bench install clean
+.PHONY: all test test-programs lint lint-format lint-layers lint-scripts format bench clean
 .DELETE_ON_ERROR:
 .SECONDARY: $(GENERATED)
 
@@ -84,7 +83,7 @@ lint-layers:
 	scripts/check-layers
 
 lint-scripts:
-	shellcheck .ci/run scripts/*
+	shellcheck .ci/run scripts/* $(shell grep -rl '^#!/bin/sh' conf)
 	ruff check --quiet .
 	ruff format --quiet --check .
 	$(PYTHON) -m mypy
@@ -103,12 +102,9 @@ format:
 bench: $(BUILD)/weft
 	$(PYTHON) tests/bench/bench.py --weft $(BUILD)/weft $(BENCH_ARGS)
 
-install: $(BUILD)/weft
-	install -D $(BUILD)/weft $(DESTDIR)$(PREFIX)/bin/weft
-	install -D -m 644 common/include/weft/job.h $(DESTDIR)$(PREFIX)/include/weft/job.h
-
 clean:
 	rm -rf build
 
+include conf/rules.mk
 -include $(wildcard tests/*/rules.mk)
 -include $(patsubst %.c,$(BUILD)/obj/%.d,$(filter %.c,$(C_FILES)))
