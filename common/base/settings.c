@@ -22,7 +22,7 @@ static const struct known_setting {
 #define TEXT .type = TYPE_TEXT
 #define BOOLEAN .type = TYPE_BOOLEAN
 #define BYTES .type = TYPE_BYTES
-#define INTEGER(from, to) .type = TYPE_INTEGER, .low = (from), .high = (to)
+#define INTEGER(from, to) .type = TYPE_INTEGER, .low = (from), .high = (double)(to)
 #define FRACTION(from, to) .type = TYPE_FRACTION, .low = (from), .high = (to)
 #define CHOICE(words) .type = TYPE_CHOICE, .choices = (words)
 #define SETTING(id, current, old, kind, default_value, text)                                       \
