@@ -1,4 +1,4 @@
-# make            build/weft
+# make            build/weft, and build/hadoop for Hadoop's clients
 # make test       unit and cluster tests; PYTEST_ARGS='-k name' picks some
 # make lint       formatting, static analysis and the layering rules
 # make bench      weft beside its peers; BENCH_ARGS=--help
@@ -105,6 +105,6 @@ bench: $(BUILD)/weft
 clean:
 	rm -rf build
 
-include conf/rules.mk
+include client/hadoop/rules.mk conf/rules.mk
 -include $(wildcard tests/*/rules.mk)
 -include $(patsubst %.c,$(BUILD)/obj/%.d,$(filter %.c,$(C_FILES)))

@@ -1,8 +1,10 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "client/commands.h"
+#include "client/hadoop/tools.h"
 #include "master/master.h"
 #include "worker/worker.h"
 
@@ -27,6 +29,7 @@ static const struct command {
 } commands[] = {
     { "run", command_run, "run a built-in job or your own" },
     { "streaming", command_streaming, "run a Hadoop Streaming job: any programs, through pipes" },
+    { "fs", command_fs, "list, read, copy and remove files, as `hadoop fs` does" },
     { "job", command_job, "list, watch and kill a cluster's jobs" },
     { "node", command_node, "list a cluster's workers" },
     { "init", command_init, "write a new cluster's secret and settings" },
@@ -52,7 +55,9 @@ static void print_usage(FILE *out)
 static int dispatch(char **argv, struct err *err)
 {
     static const struct daemons daemons = { master_run, worker_run };
-    const char *name = argv[1], *near = NULL;
+    const char *program = path_name(argv[0]), *name = argv[1], *near = NULL;
+    if (hadoop_is_tool(program))
+        return hadoop_run_tool(program, WEFT_VERSION, &(struct invocation){ argv + 1, &daemons });
     if (!name || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 ||
         strcmp(name, "help") == 0) {
         print_usage(name ? stdout : stderr);

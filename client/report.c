@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-#include "base/counters.h"
 #include "base/message.h"
 #include "base/text.h"
 #include "client/terminal.h"
@@ -22,13 +21,23 @@ static char *format_printable(const char *format, va_list args)
     return buf_text(&safe);
 }
 
+static void (*print_note)(const char *text);
+
+void report_divert_notes(void (*print)(const char *text))
+{
+    print_note = print;
+}
+
 void report_note(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     char *text = format_printable(format, args);
     va_end(args);
-    (void)fprintf(stderr, "weft: %s\n", text);
+    if (print_note)
+        print_note(text);
+    else
+        (void)fprintf(stderr, "weft: %s\n", text);
     free(text);
 }
 
@@ -41,18 +50,23 @@ void report_text(FILE *out, struct buf *text)
     buf_free(text);
 }
 
+void report_add_counters(struct buf *text, const struct named_counter *list, size_t count)
+{
+    buf_printf(text, "Counters: %zu\n", count);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || strcmp(list[i].group, list[i - 1].group) != 0)
+            buf_printf(text, "\t%s\n", list[i].group);
+        buf_printf(text, "\t\t%s=%" PRId64 "\n", list[i].name, list[i].value);
+    }
+}
+
 void report_counters(FILE *out, const Pb__Counters *counters)
 {
     struct arena arena = { 0 };
     size_t count;
     const struct named_counter *list = counters_list(counters, &arena, &count);
     struct buf text = { 0 };
-    buf_printf(&text, "Counters: %zu\n", count);
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || strcmp(list[i].group, list[i - 1].group) != 0)
-            buf_printf(&text, "\t%s\n", list[i].group);
-        buf_printf(&text, "\t\t%s=%" PRId64 "\n", list[i].name, list[i].value);
-    }
+    report_add_counters(&text, list, count);
     report_text(out, &text);
     arena_free(&arena);
 }
@@ -78,7 +92,7 @@ static struct slice last_lines(struct slice text, size_t count)
     return slice_from(text, start);
 }
 
-static void describe_failure(struct buf *text, const Pb__Failure *failure, bool with_log_tail)
+void report_add_failure(struct buf *text, const Pb__Failure *failure, size_t log_lines)
 {
     buf_printf(text, "%s\n  attempt: %s", failure->cause, failure->attempt);
     if (failure->count > 1)
@@ -86,10 +100,10 @@ static void describe_failure(struct buf *text, const Pb__Failure *failure, bool 
     buf_printf(text, "\n  worker:  %s\n", failure->worker);
     if (failure->input)
         buf_printf(text, "  input:   %s\n", failure->input);
-    if (!with_log_tail || !failure->log_tail.len)
+    if (!log_lines || !failure->log_tail.len)
         return;
     buf_printf(text, "  stderr:\n");
-    text_append_lines(text, last_lines(slice_of_field(failure->log_tail), TAIL_LINES), "    ");
+    text_append_lines(text, last_lines(slice_of_field(failure->log_tail), log_lines), "    ");
     if (text->data[text->size - 1] != '\n')
         buf_append_byte(text, '\n');
 }
@@ -99,14 +113,14 @@ static void describe_failed_job(struct buf *text, const Pb__JobRecord *record, b
     size_t count = record->report ? record->report->n_failures : 0;
     const Pb__Failure *fatal = count ? report_fatal_failure(record) : NULL;
     if (fatal && is_cause_of(record, fatal))
-        describe_failure(text, fatal, with_log_tails);
+        report_add_failure(text, fatal, with_log_tails ? TAIL_LINES : 0);
     else
         buf_printf(text, "%s\n", record->cause ? record->cause : "the cause is unknown");
     for (size_t i = 0, shown = 0; i < count && shown < OTHER_CAUSES_SHOWN; i++) {
         if (is_cause_of(record, record->report->failures[i]))
             continue;
         buf_printf(text, "Another failure: ");
-        describe_failure(text, record->report->failures[i], false);
+        report_add_failure(text, record->report->failures[i], 0);
         shown++;
     }
 }

@@ -1,4 +1,5 @@
-/* weft streaming */
+#include "client/streaming.h"
+
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -150,12 +151,22 @@ static int describe_job(struct job_request *request, struct session *session,
     return 0;
 }
 
-int command_streaming(const struct invocation *invocation, struct err *err)
+static char *output_uri(const struct job_request *request)
+{
+    const char *path = request->spec.output;
+    if (strstr(request->output, "://"))
+        return xstrdup(request->output);
+    return xasprintf("%s%s", *path == '/' ? "file://" : "", path);
+}
+
+int streaming_run(const struct invocation *invocation, const struct progress_style *progress,
+                  char **output, struct err *err)
 {
     struct session session = { 0 };
     struct streaming_options options = { 0 };
     struct job_request request = { .spec = PB__JOB_SPEC__INIT,
                                    .name = STREAMING_PROGRAM,
+                                   .style.progress = progress,
                                    .review = remark_on_counters };
     request.spec.program = STREAMING_PROGRAM;
     int status = streaming_options_parse(&options, &request, &session, invocation->arguments, err);
@@ -163,8 +174,15 @@ int command_streaming(const struct invocation *invocation, struct err *err)
         status = describe_job(&request, &session, &options, err);
     if (status == 0)
         status = job_request_run(&request, &session, invocation->daemons, err);
+    if (status == 0 && output && !request.detach)
+        *output = output_uri(&request);
     streaming_options_free(&options);
     job_request_free(&request);
     session_free(&session);
     return status;
+}
+
+int command_streaming(const struct invocation *invocation, struct err *err)
+{
+    return streaming_run(invocation, NULL, NULL, err);
 }
