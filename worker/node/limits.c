@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/account.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/process.h"
@@ -19,6 +20,7 @@
 struct usage {
     uint64_t container;
     pid_t pid;
+    const Pb__Account *account;
     const char *log_path, *cgroup;
     uint64_t limit_bytes; /* 0 for an AppMaster, which has none */
     uint64_t memory_bytes;
@@ -78,7 +80,11 @@ static uint64_t measure_memory(const struct usage *usage)
     add_tree(usage->pid, &quick);
     if (quick.bytes <= usage->limit_bytes)
         return quick.bytes;
+    struct err ignored; /* only its own account may read a process's page tables */
+    if (account_assume(usage->account, &ignored) < 0)
+        return quick.bytes;
     add_tree(usage->pid, &exact);
+    account_resume();
     return exact.bytes;
 }
 
@@ -164,9 +170,11 @@ static void start_look(void *worker)
         const struct local_container *container = *each;
         if (!container->pid)
             continue;
+        const Pb__Account *account = container->job->account;
         struct usage usage = {
             .container = container->order->id,
             .pid = container->pid,
+            .account = account ? message_clone(&look->arena, &account->base) : NULL,
             .log_path = arena_strdup(&look->arena, container->log_path),
             .cgroup = container->cgroup ? arena_strdup(&look->arena, container->cgroup) : NULL,
             .limit_bytes = limit_bytes(container->order->memory_mb),
