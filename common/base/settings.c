@@ -43,10 +43,32 @@ static const char *find_word(const char *word, const char *words,
     return NULL;
 }
 
+/* The part of `name` that stands where the pattern has its star, or an empty one. */
+static struct slice match_pattern(const char *pattern, const char *name)
+{
+    const char *star = text_starts_with(name, "weft.") ? strchr(pattern, '*') : NULL;
+    size_t before = star ? (size_t)(star - pattern) : 0;
+    if (!star || strncmp(name, pattern, before) != 0 || !text_ends_with(name + before, star + 1))
+        return SLICE_EMPTY;
+    return (struct slice){ name + before, strlen(name + before) - strlen(star + 1) };
+}
+
+char *setting_subject(enum setting_id id, const char *name)
+{
+    struct slice subject = match_pattern(known_settings[id].name, name);
+    return subject.size ? xasprintf("%.*s", (int)subject.size, subject.data) : NULL;
+}
+
+static const char *stored_name(const struct known_setting *known, const char *name)
+{
+    return known && !strchr(known->name, '*') ? known->name : name;
+}
+
 static const struct known_setting *find_known(const char *name)
 {
     for (const struct known_setting *k = known_settings; k < known_settings + SETTING_COUNT; k++)
-        if (strcmp(name, k->name) == 0 || find_word(name, k->old_names, strncmp))
+        if (strcmp(name, k->name) == 0 || find_word(name, k->old_names, strncmp) ||
+            match_pattern(k->name, name).size)
             return k;
     return NULL;
 }
@@ -63,8 +85,7 @@ bool setting_is_known(const char *name)
 
 const char *setting_current_name(const char *name)
 {
-    const struct known_setting *known = find_known(name);
-    return known ? known->name : name;
+    return stored_name(find_known(name), name);
 }
 
 const char *setting_suggestion(const char *name)
@@ -175,14 +196,14 @@ int settings_set(struct settings *settings, const char *name, const char *value,
         return err_set(err, ERR_INVALID, "unknown setting %s; `weft settings` lists them", name);
     }
     if (!known || known->type == TYPE_TEXT) {
-        store(settings, known ? known->name : name, value);
+        store(settings, stored_name(known, name), value);
         return 0;
     }
     char *copy = xstrdup(value), *trimmed = text_trim(copy);
     struct buf expected = { 0 };
     int rc = 0;
     if (is_valid(known, trimmed)) {
-        store(settings, known->name, trimmed);
+        store(settings, stored_name(known, name), trimmed);
     } else {
         describe_values(known, &expected);
         rc = err_set(err, ERR_INVALID, "%s is '%s' but must be %s", name, value,

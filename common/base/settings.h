@@ -23,6 +23,9 @@ struct settings {
 
 const char *setting_name(enum setting_id id);
 bool setting_is_known(const char *name); /* under any of its names */
+/* For a setting whose name has a `*`: what stands there in `name`, to free, or NULL if `name` is
+ * not of that setting. */
+char *setting_subject(enum setting_id id, const char *name);
 /* The current name for an old one; any other name is returned as it is. */
 const char *setting_current_name(const char *name);
 /* The known name that an unknown one seems to be a slip for, or NULL. */

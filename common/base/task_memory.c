@@ -39,6 +39,12 @@ uint32_t task_memory_mb(const struct settings *settings, Pb__TaskKind kind)
     return (uint32_t)clamp_u64(mb, LEAST_MEMORY_MB, MOST_MEMORY_MB);
 }
 
+uint32_t task_cores(const struct settings *settings, Pb__TaskKind kind)
+{
+    return (uint32_t)settings_integer(settings, kind == PB__TASK_KIND__REDUCE ? SETTING_REDUCE_CORES
+                                                                              : SETTING_MAP_CORES);
+}
+
 const char *task_memory_setting(Pb__TaskKind kind)
 {
     return setting_name(memory_setting(kind));

@@ -5,6 +5,7 @@
 #include "proto/job.pb-c.h"
 
 uint32_t task_memory_mb(const struct settings *settings, Pb__TaskKind kind);
+uint32_t task_cores(const struct settings *settings, Pb__TaskKind kind);
 /* The setting to name when that is too little. */
 const char *task_memory_setting(Pb__TaskKind kind);
 uint64_t task_sort_buffer_bytes(const struct settings *settings);

@@ -45,6 +45,16 @@ static inline void *vec_room_for_one(void *items, size_t count, size_t *capacity
                 ((vec)->count - at_) * sizeof *(vec)->items);                                      \
     } while (0)
 
+/* Removes the last item that equals `item`, if any does. */
+#define vec_remove_item(vec, item)                                                                 \
+    do {                                                                                           \
+        size_t after_ = (vec)->count;                                                              \
+        while (after_ && (vec)->items[after_ - 1] != (item))                                       \
+            after_--;                                                                              \
+        if (after_)                                                                                \
+            vec_remove(vec, after_ - 1, 1);                                                        \
+    } while (0)
+
 #define vec_free(vec)                                                                              \
     do {                                                                                           \
         free((vec)->items);                                                                        \
