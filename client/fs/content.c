@@ -147,7 +147,7 @@ static void print_no_checksum(struct fs_shell *shell, const struct fs_item *file
         fs_fail_at(shell, file->shown, strerror(EISDIR));
     } else {
         fs_print_name(file->shown);
-        printf("\tNONE\t\n");
+        printf("\tNONE\n");
     }
 }
 
