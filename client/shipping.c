@@ -88,6 +88,9 @@ int shipment_add(shipment *files, const char *path, const char *name, struct are
     if (entry.kind == ENTRY_FILE)
         return add_file(files, path, name, entry.size, arena, err);
     char **children = storage_posix.list(path, arena, err);
+    if (children && !*children)
+        return add_file(files, "/dev/null", arena_printf(arena, "%s/" EMPTY_DIRECTORY_MARK, name),
+                        0, arena, err);
     for (; children && *children; children++)
         if (shipment_add(files, arena_printf(arena, "%s/%s", path, *children),
                          arena_printf(arena, "%s/%s", name, *children), arena, err) < 0)

@@ -249,7 +249,8 @@ void fs_copy(struct fs_shell *shell, const struct fs_item *from, const struct fs
 {
     struct copy copy = { .shell = shell, .options = options };
     bool merges = fs_is_directory(from) && fs_is_directory(to);
-    if ((merges || options.replace || fs_check_file_target(shell, to, false)) && (!options.move || fs_check_removable(shell, from)) && fs_check_apart(shell, from, to) &&
+    if ((merges || options.replace || fs_check_file_target(shell, to, false)) &&
+        (!options.move || fs_check_removable(shell, from)) && fs_check_apart(shell, from, to) &&
         copy_item(&copy, from, to, NULL))
         remove_copied(&copy);
     vec_free(&copy.copied);
@@ -258,7 +259,8 @@ void fs_copy(struct fs_shell *shell, const struct fs_item *from, const struct fs
 
 void fs_move(struct fs_shell *shell, const struct fs_item *from, const struct fs_item *to)
 {
-    if (!fs_check_removable(shell, from) || !fs_check_file_target(shell, to, false) || !fs_check_apart(shell, from, to))
+    if (!fs_check_removable(shell, from) || !fs_check_file_target(shell, to, false) ||
+        !fs_check_apart(shell, from, to))
         return;
     struct err err = { .sys_errno = EXDEV };
     if (from->ops == to->ops && to->ops->rename &&

@@ -5,6 +5,9 @@
 
 #include "base/buf.h"
 
+/* In a list of files to ship, DIRECTORY/THIS stands for an empty directory. */
+#define EMPTY_DIRECTORY_MARK ".weft-empty-directory"
+
 /* These two return -1 with errno set, as the system calls do. They finish short transfers, so a
  * read returns less than `size` only at the end of the file. */
 ssize_t file_read_at(int fd, void *into, size_t size, uint64_t offset);

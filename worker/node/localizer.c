@@ -68,6 +68,8 @@ static int create_file(const struct local_job *job, const char *path, struct err
     if (dir_create(parent, 0700, err) == 0 &&
         (fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500)) < 0)
         err_format_errno(err, errno, "create");
+    if (text_ends_with(path, "/" EMPTY_DIRECTORY_MARK))
+        (void)unlink(path);
     account_resume();
     free(parent);
     return fd;
