@@ -4,22 +4,32 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+/* AddressSanitizer would otherwise see only the ends of chunks. */
+#ifdef WEFT_SANITIZED
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) (void)0
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) (void)0
+#endif
+
 struct arena_chunk {
     struct arena_chunk *previous;
     alignas(max_align_t) char bytes[];
 };
 
-void *arena_alloc(struct arena *arena, size_t size)
+void *arena_alloc(struct arena *arena, size_t wanted)
 {
-    size = (size / alignof(max_align_t) + 1) * alignof(max_align_t);
+    size_t size = (wanted / alignof(max_align_t) + 1) * alignof(max_align_t);
     if (size > arena->left) {
         arena->left = max_u64(size, clamp_u64(arena->used, 2 * KIB, MIB));
         struct arena_chunk *chunk = xmalloc(sizeof *chunk + arena->left);
         chunk->previous = arena->chunks;
         arena->chunks = chunk;
         arena->next = chunk->bytes;
+        ASAN_POISON_MEMORY_REGION(arena->next, arena->left);
     }
-    void *memory = memset(arena->next, 0, size);
+    ASAN_UNPOISON_MEMORY_REGION(arena->next, wanted);
+    void *memory = memset(arena->next, 0, wanted);
     arena->next += size;
     arena->left -= size;
     arena->used += size;
