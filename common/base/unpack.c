@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -172,14 +173,40 @@ static int make_file(struct unpacker *unpacker, const struct place *place, mode_
     return close(fd) < 0 && rc == 0 ? err_sys(err, errno, "write") : rc;
 }
 
+/* A later entry replaces an earlier one, and never writes through it. */
+static int clear_place(const struct place *place, struct err *err)
+{
+    if (unlinkat(place->directory, place->name, 0) < 0 && errno == EISDIR)
+        return err_set(err, ERR_INVALID, "a directory has the same name");
+    return 0;
+}
+
+static bool look_at(const struct place *place, struct stat *status)
+{
+    return fstatat(place->directory, place->name, status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static int link_places(const struct place *from, const struct place *to, struct err *err)
+{
+    struct stat target, present;
+    if (!look_at(from, &target) || S_ISDIR(target.st_mode))
+        return err_set(err, ERR_INVALID, "it links to a file that is not there");
+    if (look_at(to, &present) && present.st_ino == target.st_ino)
+        return 0; /* tar stores a file that is named twice as a link to itself */
+    if (clear_place(to, err) < 0)
+        return -1;
+    return linkat(from->directory, from->name, to->directory, to->name, 0) < 0
+               ? err_sys(err, errno, "link")
+               : 0;
+}
+
 static int make_hard_link(struct unpacker *unpacker, const struct place *place, const char *target,
                           struct err *err)
 {
     struct place from;
     int rc = find_place(unpacker, target, &from, err);
-    if (rc == 0 && linkat(from.directory, from.name, place->directory, place->name, 0) < 0)
-        rc = errno == ENOENT ? err_set(err, ERR_INVALID, "it links to a file that is not there")
-                             : err_sys(err, errno, "link");
+    if (rc == 0)
+        rc = link_places(&from, place, err);
     (void)close(from.directory);
     return rc;
 }
@@ -193,11 +220,10 @@ static int make_entry(struct unpacker *unpacker, struct archive_entry *entry, st
         return enter_directory(unpacker, place, err);
     if (count(unpacker, 1, 0, err) < 0)
         return -1;
-    /* A later entry replaces an earlier one, and never writes through it. */
-    if (unlinkat(place->directory, place->name, 0) < 0 && errno == EISDIR)
-        return err_set(err, ERR_INVALID, "a directory has the same name");
     if (hard)
         return make_hard_link(unpacker, place, hard, err);
+    if (clear_place(place, err) < 0)
+        return -1;
     if (S_ISLNK(mode) && soft)
         return symlinkat(soft, place->directory, place->name) < 0 ? err_sys(err, errno, "link") : 0;
     if (S_ISREG(mode))

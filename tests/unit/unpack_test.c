@@ -46,6 +46,7 @@ START_TEST(nothing_is_written_outside)
         { "tar cf a link --transform 's,^kept,link/kept,' kept", "through a link" },
         { "tar cPf a kept twin --transform 's,^kept,../outside/kept,RS'", "leads outside" },
         { "tar cf a link kept twin --transform 's,^kept,link/kept,RS'", "through a link" },
+        { "tar cf a outside kept twin --transform 's,^kept,outside,RS'", "not there" },
         { "mkfifo pipe && tar cf a pipe", "a pipe" },
     };
     struct err err;
@@ -61,6 +62,16 @@ START_TEST(nothing_is_written_outside)
     ck_assert_str_eq(get_file("out/pointer").data, "new");
     ck_assert_str_eq(get_file("outside/kept").data, "old");
     shell("test $(stat -c %%h outside/kept) = 1");
+}
+END_TEST
+
+START_TEST(a_file_may_be_named_twice)
+{
+    struct err err;
+    make_tree();
+    shell("tar cf twice tree tree/data/é tree/bin/same");
+    ck_assert_ok(unpack("twice", &err), &err);
+    shell("diff -r --no-dereference tree out/tree");
 }
 END_TEST
 
@@ -103,4 +114,5 @@ START_TEST(a_missing_library_is_named)
 END_TEST
 
 SUITE("unpack", every_kind_unpacks_with_links_and_run_bits, nothing_is_written_outside,
-      size_and_entries_are_capped, damage_is_refused, a_missing_library_is_named)
+      a_file_may_be_named_twice, size_and_entries_are_capped, damage_is_refused,
+      a_missing_library_is_named)
