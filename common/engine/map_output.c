@@ -9,6 +9,7 @@
 #define MAGIC "weftmap1"
 #define MAGIC_SIZE (sizeof MAGIC - 1)
 #define ENTRY_CHECKSUM_OFFSET 20
+#define MOST_FILE_BYTES (MIB * GIB)
 
 char *map_output_path(const char *job_dir, struct attempt_id map)
 {
@@ -131,8 +132,10 @@ int index_entry_parse(const char entry[INDEX_ENTRY_SIZE], uint32_t map_seed, uin
         .largest_block = load_u32(entry + 16),
         .seed = partition_seed(map_seed, partition),
     };
-    if (load_u32(entry + ENTRY_CHECKSUM_OFFSET) ==
-        checksum(segment->seed, entry, ENTRY_CHECKSUM_OFFSET))
+    /* A task can write any numbers under a right checksum, and its worker adds them up. */
+    bool is_possible = max_u64(segment->offset, segment->size) <= MOST_FILE_BYTES;
+    if (is_possible && load_u32(entry + ENTRY_CHECKSUM_OFFSET) ==
+                           checksum(segment->seed, entry, ENTRY_CHECKSUM_OFFSET))
         return 0;
     return err_set(err, ERR_CORRUPT, "the index entry of partition %u is damaged", partition);
 }

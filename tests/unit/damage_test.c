@@ -81,5 +81,20 @@ START_TEST(a_repeated_block_is_caught)
     ck_assert_int_eq(count_records(file, SEED), -1);
 }
 
+START_TEST(impossible_numbers_are_caught_under_a_right_checksum)
+{
+    struct slice file = write_output(1, 1, NULL);
+    char *entry = (char *)file.data + strlen("weftmap1");
+    for (char *number = entry; number <= entry + sizeof(uint64_t); number += sizeof(uint64_t)) {
+        uint64_t before = load_u64(number);
+        store_u64(number, UINT64_MAX - 8);
+        store_u32(entry + 20, checksum(partition_seed(SEED, 0), entry, 20));
+        struct segment segment;
+        struct err err;
+        ck_assert(index_entry_parse(entry, SEED, 0, &segment, &err) < 0 && err.kind == ERR_CORRUPT);
+        store_u64(number, before);
+    }
+}
+
 SUITE("damage", a_changed_bit_or_early_end_is_caught, the_same_when_compressed,
-      a_repeated_block_is_caught)
+      a_repeated_block_is_caught, impossible_numbers_are_caught_under_a_right_checksum)
