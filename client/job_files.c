@@ -21,7 +21,7 @@ static const char *records_root(struct arena *arena)
  * jobs may fail at once: the first link() decides. */
 static int load_key(struct secret *key, bool may_create, struct arena *arena, struct err *err)
 {
-    const char *root = records_root(arena), *path = arena_printf(arena, "%s/key", root);
+    const char *root = records_root(arena), *path = arena_printf(arena, "%s.key", root);
     if (may_create && access(path, F_OK) < 0) {
         const char *fresh = arena_printf(arena, "%s.%u", path, arc4random());
         *key = secret_generate();
