@@ -31,7 +31,7 @@ LIBRARY := $(filter-out $(MAIN),$(OBJECTS))
 UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/*.c))
 TEST_JOBS := $(patsubst %.c,$(BUILD)/%.so,$(wildcard tests/jobs/*.c))
 
-.PHONY: all test test-programs lint lint-format lint-layers lint-scripts format bench clean
+.PHONY: all test test-programs lint lint-format lint-layers lint-scripts lint-pages format bench clean
 .DELETE_ON_ERROR:
 .SECONDARY: $(GENERATED)
 
@@ -72,15 +72,19 @@ test: test-programs
 
 C_FILES := $(sort $(shell find common master worker client tests examples \
                    -path tests/conformance -prune -o -name '*.[ch]' -print))
+PAGE_SCRIPTS := $(wildcard common/web/pages/*.js common/web/pages/*.ts)
 TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
-lint: lint-format lint-layers lint-scripts $(TIDY_STAMPS)
+lint: lint-format lint-layers lint-scripts lint-pages $(TIDY_STAMPS)
 
 lint-format:
-	@clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES) $(PAGE_SCRIPTS)
 
 lint-layers:
 	scripts/check-layers
+
+lint-pages:
+	tsc --project common/web/pages
 
 lint-scripts:
 	shellcheck .ci/run scripts/* $(shell grep -rl '^#!/bin/sh' conf)
@@ -96,7 +100,7 @@ $(BUILD)/tidy/%.c.ok: $(BUILD)/obj/%.o .clang-tidy
 .PRECIOUS: $(BUILD)/obj/%.o
 
 format:
-	@clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES) $(PAGE_SCRIPTS)
 	ruff format --quiet .
 
 bench: $(BUILD)/weft

@@ -11,6 +11,7 @@
 #include "client/job_files.h"
 #include "client/logs.h"
 #include "client/report.h"
+#include "client/report_file.h"
 #include "client/staging_place.h"
 #include "client/terminal.h"
 
@@ -189,5 +190,7 @@ int follow_job(struct session *session, const char *job, const struct follow_sty
         tell_outcome(session, status);
     if (style->json)
         report_json(job_status_json(status));
+    if (style->report_file && report_file_write(style->report_file, session, status, err) < 0)
+        return -1;
     return !succeeded;
 }

@@ -9,6 +9,7 @@ struct follow_style {
     bool counters;                         /* print them at the end */
     bool explain;                          /* print what `weft job explain` would */
     bool json;                             /* print the final status on standard output */
+    const char *report_file;               /* if so, where to write the job's page at the end */
     const Pb__AttemptId *replayed; /* if so, the outcome to tell is that task's, with its log */
 };
 

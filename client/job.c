@@ -9,6 +9,7 @@
 #include "client/logs.h"
 #include "client/replay.h"
 #include "client/report.h"
+#include "client/report_file.h"
 
 static void add_phase(struct table *table, const Pb__PhaseReport *phase)
 {
@@ -20,9 +21,8 @@ static void add_phase(struct table *table, const Pb__PhaseReport *phase)
 
 static void print_jobs(Pb__JobStatus *const *jobs, size_t count)
 {
-    static const char *const headings[] = {
-        "ID", "STATE", "MAPS", "REDUCES", "TIME", "USER", "NAME"
-    };
+    static const char *const headings[] = { "ID",   "STATE", "MAPS",  "REDUCES",
+                                            "TIME", "USER",  "QUEUE", "NAME" };
     struct table table = { .columns = COUNT_OF(headings) };
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_add(&table, "%s", headings[i]);
@@ -36,6 +36,7 @@ static void print_jobs(Pb__JobStatus *const *jobs, size_t count)
         add_phase(&table, record->report ? record->report->reduces : NULL);
         table_add(&table, "%.1f s", (double)(until - record->submitted_ms) / 1000);
         table_add(&table, "%s", record->submission->user);
+        table_add(&table, "%s", record->submission->queue);
         table_add(&table, "%s", record->submission->name);
     }
     table_print(&table);
@@ -44,7 +45,8 @@ static void print_jobs(Pb__JobStatus *const *jobs, size_t count)
 struct job_command {
     struct session session;
     const struct daemons *daemons;
-    bool json;
+    bool json, quiet, follow;
+    const char *report_file;
     text_list files;
     const char *id, *attempt;
     Pb__JobStatus *status; /* of that job */
@@ -74,8 +76,11 @@ static int show_status(struct job_command *command, struct err *err)
         return 0;
     }
     print_jobs(&command->status, 1);
-    if (status->waiting_for)
-        printf("Waiting for %s\n", status->waiting_for);
+    if (status->waiting_for) {
+        struct buf text = { 0 };
+        buf_printf(&text, "Waiting for %s\n", status->waiting_for);
+        report_text(stdout, &text);
+    }
     if (job_state_is_final(status->record->state))
         report_outcome(stdout, status->record, true);
     return 0;
@@ -108,6 +113,8 @@ static int show_logs(struct job_command *command, struct err *err)
     struct attempt_id id;
     if (command->attempt && !attempt_name_parse(wanted, command->id, &id))
         return err_set(err, ERR_INVALID, "%s is not an attempt of %s", wanted, command->id);
+    if (command->follow)
+        return logs_follow(&command->session, command->id, command->attempt, command->json, err);
     struct log_target target = { stdout, command->json ? json_object() : NULL };
     int count = logs_print(&command->session, command->status->record, wanted, target, err);
     if (count < 0)
@@ -115,9 +122,8 @@ static int show_logs(struct job_command *command, struct err *err)
     else if (target.json)
         report_json(target.json);
     if (count == 0)
-        report_note(
-            "no log is kept for %s: a log appears when an attempt that wrote to stderr ends",
-            command->attempt ? wanted : command->id);
+        report_note("no log is kept for %s: a log is what an attempt has written to stderr",
+                    command->attempt ? wanted : command->id);
     return count < 0 ? -1 : 0;
 }
 
@@ -130,7 +136,8 @@ static int replay(struct job_command *command, struct err *err)
 static int wait_for_job(struct job_command *command, struct err *err)
 {
     return follow_job(&command->session, command->id,
-                      &(struct follow_style){ .json = command->json }, err);
+                      &(struct follow_style){ .json = command->json, .quiet = command->quiet },
+                      err);
 }
 
 static int kill_job(struct job_command *command, struct err *err)
@@ -146,7 +153,7 @@ static int kill_job(struct job_command *command, struct err *err)
         return -1;
     if (command->json)
         report_json(job_status_json(status));
-    else
+    else if (!command->quiet)
         printf("%s is %s\n", command->id, job_state_name(status->record->state));
     return 0;
 }
@@ -170,6 +177,25 @@ static const struct action {
     { "replay", 2, false, replay, "rerun a failed attempt on this machine" },
 };
 
+static int check_options(const struct action *action, const struct job_command *command,
+                         struct err *err)
+{
+    if (command->follow && action->run != show_logs)
+        return err_set(err, ERR_INVALID,
+                       "--follow is for `weft job logs`; `weft job wait JOB` follows a job");
+    if (command->report_file && !action->most_operands)
+        return err_set(err, ERR_INVALID,
+                       "--report is for one job, as in `weft job status JOB --report FILE`");
+    return command->report_file ? report_file_check(command->report_file, err) : 0;
+}
+
+/* Of the job as the action has left it. */
+static int write_report_file(struct job_command *command, struct err *err)
+{
+    const Pb__JobStatus *status = job_files_status(&command->session, command->id, err);
+    return status ? report_file_write(command->report_file, &command->session, status, err) : -1;
+}
+
 static int run_action(const struct action *action, struct job_command *command, struct err *err)
 {
     const text_list *operands = &command->session.operands;
@@ -179,10 +205,12 @@ static int run_action(const struct action *action, struct job_command *command, 
                        operand_forms[action->most_operands]);
     command->id = count ? operands->items[1] : NULL;
     command->attempt = count > 1 ? operands->items[2] : NULL;
-    if ((action->needs_master && session_connect(&command->session, err) < 0) ||
+    if (check_options(action, command, err) < 0 ||
+        (action->needs_master && session_connect(&command->session, err) < 0) ||
         (command->id && !(command->status = job_files_status(&command->session, command->id, err))))
         return -1;
-    return action->run(command, err);
+    int status = action->run(command, err);
+    return status >= 0 && command->report_file && write_report_file(command, err) < 0 ? -1 : status;
 }
 
 static int choose_action(struct job_command *command, struct err *err)
@@ -199,6 +227,10 @@ int command_job(const struct invocation *invocation, struct err *err)
     struct job_command command = { .daemons = invocation->daemons };
     const struct option options[] = {
         { "--json", NULL, "print JSON", .flag = &command.json },
+        { "--quiet", NULL, "for wait and kill: print only a failure", .flag = &command.quiet },
+        { "--follow", NULL, "for logs: print them as they grow, until the end",
+          .flag = &command.follow, .letter = 'f' },
+        REPORT_FILE_OPTION(&command.report_file),
         { "--files", "PATH[#NAME],...", "for replay: use these in place of the job's own",
           .list = &command.files },
         { 0 },

@@ -1,6 +1,7 @@
 #include "client/job_files.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -9,6 +10,8 @@
 #include "storage/history.h"
 
 #define STATUS_FILE "status_1" /* a JobStatus; the number is the record's format */
+#define SETTINGS_FILE "settings_1"
+#define TIMELINE_FILE "timeline_1_%" PRIu64 /* the piece at that cursor */
 #define RECORDS_KEPT 10
 #define MOST_LOG_BYTES (16 * MIB) /* in one record */
 
@@ -76,20 +79,41 @@ static int read_piece(struct session *session, const Pb__ReadHistory *request, s
     return rc;
 }
 
-int job_files_read(struct session *session, const char *job, const char *name, struct buf *out,
-                   struct err *err)
+int job_files_read_from(struct session *session, const char *job, const char *name, uint64_t offset,
+                        struct buf *out, struct err *err)
 {
     Pb__ReadHistory request = PB__READ_HISTORY__INIT;
     request.job = (char *)job;
     request.name = (char *)name;
-    for (size_t start = out->size;; request.offset = out->size - start) {
+    for (request.offset = offset;;) {
+        size_t before = out->size;
         if (read_piece(session, &request, out, err) < 0)
             return -1;
-        if (out->size - start == request.offset)
-            return session->master
-                       ? 0
-                       : cipher_if_staged(name, out, start, false, &session->arena, err);
+        if (out->size == before)
+            return 0;
+        request.offset += out->size - before;
     }
+}
+
+int job_files_read(struct session *session, const char *job, const char *name, struct buf *out,
+                   struct err *err)
+{
+    size_t start = out->size;
+    if (job_files_read_from(session, job, name, 0, out, err) < 0)
+        return -1;
+    return session->master ? 0 : cipher_if_staged(name, out, start, false, &session->arena, err);
+}
+
+static void *read_recorded(struct session *session, const char *job, const char *name,
+                           const ProtobufCMessageDescriptor *descriptor, struct arena *arena,
+                           struct err *err)
+{
+    struct buf packed = { 0 };
+    void *message = job_files_read(session, job, name, &packed, err) < 0
+                        ? NULL
+                        : message_unpack(arena, descriptor, buf_slice(&packed), err);
+    buf_free(&packed);
+    return message;
 }
 
 Pb__JobStatus *job_files_status(struct session *session, const char *job, struct err *err)
@@ -99,18 +123,37 @@ Pb__JobStatus *job_files_status(struct session *session, const char *job, struct
         request.job = (char *)job;
         return call(session, &request.base, &pb__job_status__descriptor, &session->arena, err);
     }
-    struct buf packed = { 0 };
-    Pb__JobStatus *status = NULL;
-    if (job_files_read(session, job, STATUS_FILE, &packed, err) == 0)
-        status =
-            message_unpack(&session->arena, &pb__job_status__descriptor, buf_slice(&packed), err);
-    else if (err->kind == ERR_NOT_FOUND || err->kind == ERR_INVALID)
+    Pb__JobStatus *status =
+        read_recorded(session, job, STATUS_FILE, &pb__job_status__descriptor, &session->arena, err);
+    if (!status && (err->kind == ERR_NOT_FOUND || err->kind == ERR_INVALID))
         err_format(err, ERR_NOT_FOUND,
                    "no master is named, and %s is not among the last %d failures on a private "
                    "cluster; give --master HOST:PORT or set WEFT_MASTER",
                    job, RECORDS_KEPT);
-    buf_free(&packed);
     return status;
+}
+
+Pb__JobSettings *job_files_settings(struct session *session, const char *job, struct err *err)
+{
+    Pb__GetSettings request = PB__GET_SETTINGS__INIT;
+    request.job = (char *)job;
+    const ProtobufCMessageDescriptor *reply = &pb__job_settings__descriptor;
+    return session->master
+               ? call(session, &request.base, reply, &session->arena, err)
+               : read_recorded(session, job, SETTINGS_FILE, reply, &session->arena, err);
+}
+
+Pb__Timeline *job_files_timeline(struct session *session, const char *job, uint64_t cursor,
+                                 struct arena *arena, struct err *err)
+{
+    Pb__GetTimeline request = PB__GET_TIMELINE__INIT;
+    request.job = (char *)job;
+    request.cursor = cursor;
+    const ProtobufCMessageDescriptor *reply = &pb__timeline__descriptor;
+    if (session->master)
+        return call(session, &request.base, reply, arena, err);
+    return read_recorded(session, job, arena_printf(arena, TIMELINE_FILE, cursor), reply, arena,
+                         err);
 }
 
 char **job_files_list(struct session *session, const char *job, struct err *err)
@@ -138,6 +181,34 @@ static bool is_listed_failure(const Pb__JobReport *report, const char *attempt)
     return false;
 }
 
+static int record_message(const char *root, const char *job, const char *name,
+                          const ProtobufCMessage *message, struct err *err)
+{
+    struct buf packed = { 0 };
+    message_pack(message, &packed);
+    int rc = history_write(root, job, name, 0, buf_slice(&packed), err);
+    buf_free(&packed);
+    return rc;
+}
+
+static int record_for_report(struct session *session, const char *root, const char *job,
+                             struct err *err)
+{
+    const Pb__JobSettings *settings = job_files_settings(session, job, err);
+    int rc = settings ? record_message(root, job, SETTINGS_FILE, &settings->base, err) : -1;
+    uint64_t cursor = 0;
+    for (bool more = true; rc == 0 && more;) {
+        struct arena arena = { 0 };
+        const Pb__Timeline *piece = job_files_timeline(session, job, cursor, &arena, err);
+        const char *name = arena_printf(&arena, TIMELINE_FILE, cursor);
+        rc = piece ? record_message(root, job, name, &piece->base, err) : -1;
+        more = piece && piece->more;
+        cursor = piece ? piece->cursor : 0;
+        arena_free(&arena);
+    }
+    return rc;
+}
+
 int job_files_record_failure(struct session *session, const Pb__JobStatus *status, struct err *err)
 {
     const char *root = records_root(&session->arena), *job = status->record->submission->job;
@@ -159,9 +230,10 @@ int job_files_record_failure(struct session *session, const Pb__JobStatus *statu
             rc = history_write(root, job, *names, 0, slice_from(buf_slice(&file), file.size - kept),
                                err);
     }
-    message_pack(&status->base, &file);
+    struct err ignored; /* replay needs none of it, and --report says what is missing */
+    (void)record_for_report(session, root, job, &ignored);
     if (rc == 0)
-        rc = history_write(root, job, STATUS_FILE, 0, buf_slice(&file), err);
+        rc = record_message(root, job, STATUS_FILE, &status->base, err);
     buf_free(&file);
     history_prune(root, RECORDS_KEPT);
     return rc;

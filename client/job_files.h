@@ -4,14 +4,23 @@
 
 #include "client/session.h"
 #include "proto/master.pb-c.h"
+#include "proto/monitor.pb-c.h"
 
 /* Results are in the session's arena. */
 Pb__JobStatus *job_files_status(struct session *session, const char *job, struct err *err);
+Pb__JobSettings *job_files_settings(struct session *session, const char *job, struct err *err);
 /* The names of its logs and kept files, ended by NULL. */
 char **job_files_list(struct session *session, const char *job, struct err *err);
 /* Appends a whole file. */
 int job_files_read(struct session *session, const char *job, const char *name, struct buf *out,
                    struct err *err);
+/* Appends the rest of a log. */
+int job_files_read_from(struct session *session, const char *job, const char *name, uint64_t offset,
+                        struct buf *out, struct err *err);
+/* The next piece of its timeline, in `arena`. */
+Pb__Timeline *job_files_timeline(struct session *session, const char *job, uint64_t cursor,
+                                 struct arena *arena, struct err *err);
 
-/* Copies what replaying a failure needs from a private cluster that is about to stop. */
+/* Copies what replaying and reporting a failure need from a private cluster that is about to stop.
+ */
 int job_files_record_failure(struct session *session, const Pb__JobStatus *status, struct err *err);

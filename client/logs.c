@@ -6,7 +6,17 @@
 #include "base/text.h"
 #include "client/job_files.h"
 
-/* Exact bytes for a file or a pipe; a terminal gets no control characters. */
+void logs_write(FILE *out, struct slice log)
+{
+    struct buf safe = { 0 };
+    if (isatty(fileno(out))) {
+        text_append_lines(&safe, log, "");
+        log = buf_slice(&safe);
+    }
+    (void)fwrite(log.data, 1, log.size, out);
+    buf_free(&safe);
+}
+
 static void print_log(const char *attempt, const char *wanted, struct slice log,
                       struct log_target target)
 {
@@ -15,18 +25,12 @@ static void print_log(const char *attempt, const char *wanted, struct slice log,
         return;
     }
     FILE *out = target.file;
-    struct buf safe = { 0 };
     bool headed = strcmp(attempt, wanted) != 0;
     if (headed)
-        (void)fprintf(out, "==> %s <==\n", attempt);
-    if (isatty(fileno(out))) {
-        text_append_lines(&safe, log, "");
-        log = buf_slice(&safe);
-    }
-    (void)fwrite(log.data, 1, log.size, out);
+        (void)fprintf(out, LOG_HEADING, attempt);
+    logs_write(out, log);
     if (headed && log.size && log.data[log.size - 1] != '\n')
         (void)fputc('\n', out);
-    buf_free(&safe);
 }
 
 /* ..._1 must not stand for ..._10. */

@@ -8,13 +8,14 @@
 
 static void print_nodes(const Pb__NodeList *list)
 {
-    static const char *const headings[] = { "WORKER", "SLOTS", "MEMORY MB", "APPMASTERS" };
+    static const char *const headings[] = { "WORKER", "STATE", "SLOTS", "MEMORY MB", "APPMASTERS" };
     struct table table = { .columns = COUNT_OF(headings) };
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_add(&table, "%s", headings[i]);
     for (size_t i = 0; i < list->n_nodes; i++) {
         const Pb__NodeStatus *status = list->nodes[i];
         table_add(&table, "%s", status->node->name);
+        table_add(&table, "%s", node_state_name(status->state));
         table_add(&table, "%u/%u", status->used_slots, status->node->slots);
         table_add(&table, "%" PRIu64 "/%u", status->used_memory_mb, status->node->memory_mb);
         table_add(&table, "%u", status->app_masters);

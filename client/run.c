@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "client/compile.h"
 #include "client/job_steps.h"
+#include "client/report_file.h"
 #include "client/submit.h"
 #include "job/loader.h"
 
@@ -136,6 +137,7 @@ static int run_job(struct run_command *run, const struct invocation *invocation,
         { "--explain", NULL, "print where the time went, and what to tune",
           .flag = &request->style.explain },
         { "--json", NULL, "print the final status as JSON", .flag = &request->style.json },
+        REPORT_FILE_OPTION(&request->style.report_file),
         { "--quiet", NULL, "print no progress", .flag = &request->style.quiet },
         { 0 },
     };

@@ -1,6 +1,7 @@
 #include "client/streaming_options.h"
 
 #include "client/report.h"
+#include "client/report_file.h"
 
 static void remark_on_unused(const struct streaming_options *options)
 {
@@ -47,6 +48,7 @@ int streaming_options_parse(struct streaming_options *options, struct job_reques
         { "-verbose", NULL, "print the job's settings", .flag = &o->verbose },
         { "--detach", NULL, "print the job's id and return", .flag = &request->detach },
         { "--json", NULL, "print the final status as JSON", .flag = &request->style.json },
+        REPORT_FILE_OPTION(&request->style.report_file),
         { "--quiet", NULL, "print no progress and no counters", .flag = &request->style.quiet },
         /* Older names, and options that need Hadoop. */
         { "-jobconf", "NAME=VALUE", .list = &o->late_definitions },

@@ -2,6 +2,7 @@
 
 #include <pwd.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/account.h"
@@ -11,6 +12,7 @@
 #include "client/interrupt.h"
 #include "client/private_cluster.h"
 #include "client/report.h"
+#include "client/report_file.h"
 #include "client/staging_place.h"
 #include "format/format.h"
 #include "format/glob.h"
@@ -110,6 +112,30 @@ void job_spec_add_settings(Pb__JobSpec *spec, const struct settings *settings, s
     }
 }
 
+static bool is_same_file(const char *path, const struct stat *file)
+{
+    struct stat other;
+    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+static int check_report_file(const struct job_request *request, struct err *err)
+{
+    const char *path = request->style.report_file;
+    if (request->detach)
+        return err_set(err, ERR_INVALID,
+                       "--report needs the job's end, which --detach does not wait for; run `weft "
+                       "job wait JOB --report FILE` afterwards");
+    struct stat file;
+    bool exists = stat(path, &file) == 0;
+    for (size_t i = 0; exists && i < request->spec.n_inputs; i++)
+        if (is_same_file(request->spec.inputs[i]->path, &file))
+            return err_set(err, ERR_INVALID, "--report would replace %s, an input of the job",
+                           path);
+    if (strcmp(path, request->output) == 0)
+        return err_set(err, ERR_INVALID, "--report: %s is the job's output directory", path);
+    return report_file_check(path, err);
+}
+
 /* Changes nothing outside this process. */
 static int complete_spec(struct job_request *request, struct session *session, struct err *err)
 {
@@ -123,7 +149,8 @@ static int complete_spec(struct job_request *request, struct session *session, s
         formats_check(&session->settings, err) < 0 ||
         !(spec->output = storage_resolve(request->output, &session->settings, arena, err)) ||
         storage_of(spec->output)->check_output(spec->output, err) < 0 ||
-        job_request_list_inputs(request, session, err) < 0)
+        job_request_list_inputs(request, session, err) < 0 ||
+        (request->style.report_file && check_report_file(request, err) < 0))
         return -1;
     const char *note = job_plan_unsplittable_note(spec, &session->settings, arena);
     if (note)

@@ -39,7 +39,9 @@ static size_t printable_size(struct slice bytes)
         code = code << 6 | (bytes.data[i] & 0x3F);
     }
     bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-    return code >= lowest[size] && code <= 0x10FFFF && !surrogate ? size : 0;
+    /* Line separators, and the marks that reverse the order of the text after them. */
+    bool steers = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    return code >= lowest[size] && code <= 0x10FFFF && !surrogate && !steers ? size : 0;
 }
 
 void text_append_printable(struct buf *out, struct slice bytes)

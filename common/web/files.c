@@ -5,7 +5,7 @@
 #include "base/mem.h"
 
 /* The assembler reads each file; the Makefile knows that this object depends on them. */
-#define WEB_FILE(name, extension)                                                                  \
+#define WEB_FILE(name, extension, use)                                                             \
     extern const char web_##name##_start[], web_##name##_end[];                                    \
     __asm__(".pushsection .rodata\n"                                                               \
             "web_" #name "_start: .incbin \"common/web/pages/" #name "." #extension "\"\n"         \
@@ -20,7 +20,7 @@
 static const struct built_in_file {
     const char *path, *content_type, *start, *end;
 } files[] = {
-#define WEB_FILE(name, extension)                                                                  \
+#define WEB_FILE(name, extension, use)                                                             \
     { "/" #name "." #extension, TYPE_##extension, web_##name##_start, web_##name##_end },
 #include "web/files.def"
 #undef WEB_FILE
