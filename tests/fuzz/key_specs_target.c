@@ -18,7 +18,7 @@ static const char *aligned_digits(struct slice text, const char *signs, size_t w
     *sign = *at == '-' ? -1 : 1;
     at += *at && strchr(signs, *at);
     size_t whole = strspn(at, DIGITS);
-    char *digits = memset(arena_alloc(&fuzz_arena, 2 * width + 1), '0', 2 * width);
+    char *digits = arena_printf(&fuzz_arena, "%0*d", (int)(2 * width), 0);
     memcpy(digits + width - whole, at, whole);
     if (at[whole] == '.')
         memcpy(digits + width, at + whole + 1, strspn(at + whole + 1, DIGITS));

@@ -27,7 +27,7 @@ void append_record(struct buf *out, struct slice key, struct slice value);
 
 static inline bool same_outcome(struct slice a, struct slice b)
 {
-    return !a.data == !b.data && slice_equal(a, b);
+    return a.data && b.data ? slice_equal(a, b) : a.data == b.data;
 }
 
 /* Encodes each range as a stream of its own. */

@@ -78,7 +78,7 @@ static void run_blocks(struct slice input)
 
 static void seed_blocks(void)
 {
-    struct slice records = slice_of("\2\10\1longerk1a\4\2\1k2b\1\5\1c");
+    struct slice records = fuzz_copy(slice_of("\2\10\1longerk1a\4\2\1k2b\1\5\1c"));
     struct buf seed = { 0 };
     for (size_t i = 0; i < COUNT_OF(codecs); i++) {
         struct buf payload = { 0 };
