@@ -4,6 +4,7 @@
 #include "client/submit.h"
 #include "client/user_dirs.h"
 #include "storage/hdfs.h"
+#include "storage/storage.h"
 
 #define ROOT_IN_TASK "weft_hdfs_root"
 
@@ -50,9 +51,11 @@ void default_storage_complete(struct settings *settings, struct arena *arena)
 void default_storage_create(const char *typed, const struct settings *settings, struct arena *arena)
 {
     const char *root = hdfs_root_of(typed, settings, arena);
+    struct err ignored; /* what is then done there will say why it cannot be */
+    if (root && path_has_scheme(root))
+        root = storage_resolve(root, &(struct settings){ 0 }, arena, &ignored);
     /* A worker that lacks the directory does not share it, and must not write to its own disk. */
     if (!root || *root != '/' || getenv(ROOT_IN_TASK))
         return;
-    struct err ignored; /* what is then done there will say why it cannot be */
     (void)dir_create(root, strcmp(root, personal_root(arena)) == 0 ? 0700 : 0777, &ignored);
 }

@@ -225,21 +225,30 @@ static bool copy_item(struct copy *copy, const struct fs_item *from, const struc
     return preserve(copy, &from->info, to);
 }
 
+static bool has_changed(const struct fs_item *was, const struct fs_item *now)
+{
+    const struct file_info *a = &was->info, *b = &now->info;
+    if (a->is_link || b->is_link)
+        return a->is_link != b->is_link;
+    /* A store's listing may be exact to the millisecond, and its answer on one key is not. */
+    int64_t slack_ns = now->ops->rename ? 0 : 1000000000;
+    return a->kind != b->kind ||
+           (a->kind == ENTRY_FILE &&
+            (a->size != b->size || llabs(a->modified_ns - b->modified_ns) > slack_ns));
+}
+
 /* One by one, so that what has been added or rewritten since is not lost. */
 static void remove_copied(struct copy *copy)
 {
     VEC_EACH (was, &copy->copied) {
         struct fs_item now = *was;
         struct err err;
-        if (!fs_describe(copy->shell, &now, &copy->arena) || !now.exists)
+        if (was->info.kind == ENTRY_OTHER || !fs_describe(copy->shell, &now, &copy->arena) ||
+            !now.exists)
             continue;
-        /* A store's listing may be exact to the millisecond, and its answer on one key is not. */
-        int64_t drift = llabs(now.info.modified_ns - was->info.modified_ns);
-        if (now.info.kind != was->info.kind ||
-            (now.info.kind == ENTRY_FILE &&
-             (now.info.size != was->info.size || drift > (now.ops->rename ? 0 : 1000000000))))
+        if (has_changed(was, &now))
             fs_fail_at(copy->shell, was->shown, "Changed while it was copied, so it is kept");
-        else if (now.info.kind != ENTRY_OTHER)
+        else
             (void)report(copy, now.ops->remove(&now.info, false, &err), was, &err);
     }
 }
