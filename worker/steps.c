@@ -10,24 +10,18 @@
 static int read_gathered_parts(Pb__JobSpec *step, uint32_t epoch, struct arena *arena,
                                struct err *err)
 {
-    const struct storage *storage = storage_of(step->staging);
-    const char *gathered = storage->gathered_path(step->staging, epoch, arena);
-    char **names = storage->list(gathered, arena, err);
+    storage_children files = { 0 };
+    int rc = storage_of(step->staging)->list_gathered(step->staging, epoch, &files, arena, err);
     step->n_inputs = 0;
     step->generating_maps = 0;
-    for (; names && *names; names++) {
-        if (!text_starts_with(*names, "part-"))
-            continue;
-        Pb__InputFile *file = message_new(arena, &pb__input_file__descriptor);
+    VEC_EACH (file, &files) {
         struct storage_entry entry;
-        file->path = arena_printf(arena, "%s/%s", gathered, *names);
-        if (storage->inspect(file->path, &entry, err) < 0)
-            return -1;
-        file->size = entry.size;
-        file->modified_ns = entry.modified_ns;
-        message_append(arena, step, inputs, file);
+        if (rc == 0 && text_starts_with(file->name, "part-") &&
+            (rc = storage_inspect_child(file, &entry, err)) == 0)
+            message_append(arena, step, inputs, storage_input_file(file->path, &entry, arena));
     }
-    return names ? 0 : -1;
+    vec_free(&files);
+    return rc;
 }
 
 const Pb__JobSpec *step_spec(const Pb__JobSpec *whole, const Pb__StepPosition *position,
@@ -54,6 +48,11 @@ const Pb__JobSpec *step_spec(const Pb__JobSpec *whole, const Pb__StepPosition *p
     if (read_gathered_parts(step, position->input_epoch, arena, err) < 0)
         step->missing_input = arena_strdup(arena, err->text);
     return step;
+}
+
+bool step_may_be_followed(const Pb__JobSpec *step, const Pb__StepPosition *position)
+{
+    return step->repeat_while || (position ? position->index : 0) < step->n_later_steps;
 }
 
 static bool asks_for_more(const Pb__JobSpec *step, const Pb__Counters *counters)

@@ -9,6 +9,8 @@
 /* The description of the step at `position`, which is NULL at the start. Borrows from `whole`. */
 const Pb__JobSpec *step_spec(const Pb__JobSpec *whole, const Pb__StepPosition *position,
                              struct arena *arena, struct err *err);
+/* Whether another step or round may read what this one writes. */
+bool step_may_be_followed(const Pb__JobSpec *step, const Pb__StepPosition *position);
 /* Where the job goes on once that step is done with these counters, or NULL if it is over.
  * Counts a step that asks for more rounds than it may have. */
 Pb__StepPosition *step_after(const Pb__JobSpec *step, const Pb__StepPosition *position,

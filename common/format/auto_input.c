@@ -6,7 +6,7 @@
 static struct record_reader *open_either(const Pb__FileRange *range,
                                          const struct settings *settings, struct err *err)
 {
-    struct byte_source *file = storage_of(range->file->path)->open(range->file, 0, err);
+    struct byte_source *file = storage_of(range->file->path)->open(range->file, 0, 0, err);
     if (!file)
         return NULL;
     char start[sizeof SEQUENCE_MAGIC - 1];

@@ -47,47 +47,54 @@ static bool is_absent(const struct err *err)
     return err->kind == ERR_NOT_FOUND || err->sys_errno == ENAMETOOLONG;
 }
 
-/* Returns 1, 0 or -1. */
-static int exists(const struct search *search, const char *path, struct err *err)
+/* Returns 1 and fills in the entry, or 0, or -1. */
+static int look_up(const struct search *search, struct storage_child *child, struct err *err)
 {
     struct storage_entry entry;
-    if (search->storage->inspect(path, &entry, err) == 0)
-        return 1;
-    return is_absent(err) ? 0 : -1;
+    if (search->storage->inspect(child->path, &entry, err) < 0)
+        return is_absent(err) ? 0 : -1;
+    child->entry = memcpy(arena_alloc(search->arena, sizeof entry), &entry, sizeof entry);
+    return 1;
 }
 
 static int walk(struct search *search, struct glob_match parent, const char *rest, struct err *err);
 
 /* Goes on from a child of `parent` that matched. `rest` is empty or starts with a slash. */
-static int enter(struct search *search, struct glob_match parent, char *path, bool hidden,
-                 const char *rest, struct err *err)
+static int enter(struct search *search, struct glob_match parent, const struct storage_child *child,
+                 bool hidden, const char *rest, struct err *err)
 {
-    struct glob_match child = { path, hidden, parent.hidden || parent.inside_hidden };
-    if (*rest)
-        return walk(search, child, rest + 1, err);
-    vec_push(search->matches, child);
+    struct glob_match match = { child->path, hidden, parent.hidden || parent.inside_hidden,
+                                child->entry };
+    if (!*rest)
+        vec_push(search->matches, match);
+    else if (!child->entry || child->entry->kind == ENTRY_DIRECTORY)
+        return walk(search, match, rest + 1, err);
     return 0;
 }
 
 static int walk(struct search *search, struct glob_match parent, const char *rest, struct err *err)
 {
     const char *after = strchrnul(rest, '/');
-    char *literal = arena_printf(search->arena, "%s/%.*s", parent.path, (int)(after - rest), rest);
-    const char *pattern = literal + strlen(parent.path) + 1;
-    int found = exists(search, literal, err);
+    struct storage_child literal = { .path = arena_printf(search->arena, "%s/%.*s", parent.path,
+                                                          (int)(after - rest), rest) };
+    const char *pattern = literal.path + strlen(parent.path) + 1;
+    int found = look_up(search, &literal, err);
     if (found)
-        return found < 0 ? -1 : enter(search, parent, literal, false, after, err);
-    if (!strpbrk(pattern, WILDCARDS))
+        return found < 0 ? -1 : enter(search, parent, &literal, false, after, err);
+    struct slice start = { pattern, strcspn(pattern, WILDCARDS) };
+    if (!pattern[start.size])
         return 0;
-    char **names = search->storage->list(*parent.path ? parent.path : "/", search->arena, err);
-    if (!names)
-        return is_absent(err) ? 0 : -1;
-    for (; *names; names++)
-        if (fnmatch(pattern, *names, 0) == 0 &&
-            enter(search, parent, arena_printf(search->arena, "%s/%s", parent.path, *names),
-                  name_is_hidden(*names) && !name_is_hidden(pattern), after, err) < 0)
-            return -1;
-    return 0;
+    storage_children children = { 0 };
+    int rc = storage_scan(*parent.path ? parent.path : "/", arena_copy(search->arena, start),
+                          &children, search->arena, err);
+    if (rc < 0 && is_absent(err))
+        rc = 0;
+    VEC_EACH (child, &children)
+        if (rc == 0 && fnmatch(pattern, child->name, 0) == 0)
+            rc = enter(search, parent, child,
+                       name_is_hidden(child->name) && !name_is_hidden(pattern), after, err);
+    vec_free(&children);
+    return rc;
 }
 
 static char *resolve(struct search *search, const char *path, struct err *err)
@@ -129,11 +136,18 @@ static int expand_braces(struct search *search, const char *pattern, struct err 
     return rc;
 }
 
+/* In a store, a file and a directory can have one path. */
+static int compare_places(const struct glob_match *a, const struct glob_match *b)
+{
+    int order = strcmp(a->path, b->path);
+    return order || !a->entry || !b->entry ? order : (int)a->entry->kind - (int)b->entry->kind;
+}
+
 /* Of two ways to one path, the one that spells more of it out comes first. */
 static int compare_matches(const void *left, const void *right)
 {
     const struct glob_match *a = left, *b = right;
-    int order = strcmp(a->path, b->path);
+    int order = compare_places(a, b);
     return order ? order : 2 * (a->hidden - b->hidden) + a->inside_hidden - b->inside_hidden;
 }
 
@@ -144,7 +158,7 @@ static void sort_without_repeats(struct glob_matches *matches)
     qsort(matches->items, matches->count, sizeof *matches->items, compare_matches);
     size_t kept = 1;
     for (size_t i = 1; i < matches->count; i++)
-        if (strcmp(matches->items[i].path, matches->items[kept - 1].path) != 0)
+        if (compare_places(&matches->items[i], &matches->items[kept - 1]) != 0)
             matches->items[kept++] = matches->items[i];
     matches->count = kept;
 }
@@ -153,10 +167,10 @@ int glob_expand(const char *pattern, const struct settings *settings, struct are
                 struct glob_matches *matches, struct err *err)
 {
     struct search search = { settings, arena, matches, NULL, 0 };
-    char *literal = resolve(&search, pattern, err);
-    int found = literal ? exists(&search, literal, err) : -1;
+    struct storage_child literal = { .path = resolve(&search, pattern, err) };
+    int found = literal.path ? look_up(&search, &literal, err) : -1;
     if (found > 0) {
-        vec_push(matches, (struct glob_match){ .path = literal });
+        vec_push(matches, (struct glob_match){ .path = literal.path, .entry = literal.entry });
         return 0;
     }
     if (found < 0 || !strpbrk(pattern, WILDCARDS "{"))

@@ -4,11 +4,13 @@
 
 #include "base/arena.h"
 #include "base/settings.h"
+#include "storage/storage.h"
 
 struct glob_match {
     char *path; /* resolved */
     /* A wildcard stood for the _ or . that starts its last name, or an earlier one. */
     bool hidden, inside_hidden;
+    const struct storage_entry *entry; /* NULL unless the search has learnt that much */
 };
 
 struct glob_matches {

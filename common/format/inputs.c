@@ -1,7 +1,6 @@
 #include "format/inputs.h"
 
 #include "base/file.h"
-#include "base/message.h"
 #include "format/glob.h"
 #include "storage/storage.h"
 
@@ -11,8 +10,8 @@ struct ancestor {
     const struct ancestor *parent;
 };
 
-static int add_path(struct input_list *list, char *path, const struct ancestor *parent,
-                    struct err *err);
+static int add_path(struct input_list *list, const struct storage_child *child,
+                    const struct ancestor *parent, struct err *err);
 
 static bool is_marker(const char *name)
 {
@@ -26,6 +25,14 @@ static void skip(struct input_list *list, const char *path)
         list->first_skipped = path;
 }
 
+static bool has_child(const storage_children *children, const char *name)
+{
+    VEC_EACH (child, children)
+        if (strcmp(child->name, name) == 0)
+            return true;
+    return false;
+}
+
 static int add_directory(struct input_list *list, const char *path, const struct ancestor *self,
                          struct err *err)
 {
@@ -33,20 +40,22 @@ static int add_directory(struct input_list *list, const char *path, const struct
         return err_set(err, ERR_INVALID, "%s is a subdirectory; to read those too, add -D %s=true",
                        path, setting_name(SETTING_INPUT_RECURSIVE));
     for (const struct ancestor *above = self->parent; above; above = above->parent)
-        if (above->identity == self->identity)
+        if (self->identity && above->identity == self->identity)
             return err_set(err, ERR_INVALID, "%s is a link to a directory that contains it", path);
 
-    char **names = storage_of(path)->list(path, list->arena, err);
-    if (!names)
-        return -1;
-    for (; *names; names++) {
-        char *child = arena_printf(list->arena, "%s/%s", path, *names);
-        if (name_is_hidden(*names))
-            skip(list, child);
-        else if (add_path(list, child, self, err) < 0)
-            return -1;
+    storage_children children = { 0 };
+    int rc = storage_scan(path, "", &children, list->arena, err);
+    if (rc == 0 && has_child(&children, PUBLISHING_MARKER) && !has_child(&children, "_SUCCESS"))
+        rc = err_set(err, ERR_INVALID,
+                     "%s is not whole: a job is publishing it, or was lost while it did", path);
+    VEC_EACH (child, &children) {
+        if (name_is_hidden(child->name))
+            skip(list, child->path);
+        else if (rc == 0)
+            rc = add_path(list, child, self, err);
     }
-    return 0;
+    vec_free(&children);
+    return rc;
 }
 
 /* These may look like files, but differ from one process to the next, or have no true size. */
@@ -59,11 +68,12 @@ static bool is_kernel_view(const char *path)
     return false;
 }
 
-static int add_path(struct input_list *list, char *path, const struct ancestor *parent,
-                    struct err *err)
+static int add_path(struct input_list *list, const struct storage_child *child,
+                    const struct ancestor *parent, struct err *err)
 {
+    const char *path = child->path;
     struct storage_entry entry;
-    if (storage_of(path)->inspect(path, &entry, err) < 0)
+    if (storage_inspect_child(child, &entry, err) < 0)
         return -1;
     if (entry.kind == ENTRY_DIRECTORY)
         return add_directory(list, path, &(struct ancestor){ entry.identity, parent }, err);
@@ -71,11 +81,7 @@ static int add_path(struct input_list *list, char *path, const struct ancestor *
         return err_set(
             err, ERR_INVALID,
             "%s is a pipe, a device or made up by the kernel; save its data to a file first", path);
-    Pb__InputFile *file = message_new(list->arena, &pb__input_file__descriptor);
-    file->path = path;
-    file->size = entry.size;
-    file->modified_ns = entry.modified_ns;
-    vec_push(&list->files, file);
+    vec_push(&list->files, storage_input_file(path, &entry, list->arena));
     return 0;
 }
 
@@ -91,7 +97,9 @@ static int add_matches(struct input_list *list, const char *pattern, struct err 
             skip(list, match->path);
         } else {
             found = true;
-            rc = add_path(list, match->path, NULL, err);
+            rc = add_path(list,
+                          &(struct storage_child){ .path = match->path, .entry = match->entry },
+                          NULL, err);
         }
     }
     if (rc == 0 && !found)

@@ -24,7 +24,8 @@ int output_part_open(struct output_part *part, const struct settings *settings, 
     /* Even a file that will be abandoned is created: gathering expects the attempt's place. */
     char *name = xasprintf("%s-%05u%s", part->name ? part->name : "part", part->number,
                            codec ? codec->suffix : "");
-    part->file = storage_of(part->staging)->create(part->staging, part->attempt, name, err);
+    part->file = storage_of(part->staging)
+                     ->create(part->staging, part->attempt, name, part->may_feed_step, err);
     free(name);
     if (!part->file)
         return -1;

@@ -10,6 +10,7 @@ struct output_part {
     const char *name;                        /* "part" unless set */
     uint32_t number;                         /* 3 makes part-00003 */
     enum writable_type key_type, value_type; /* Text unless set */
+    bool may_feed_step;
 
     struct record_sink *sink; /* takes the records while the part is open */
     uint64_t bytes_written;   /* as stored; final once it is closed */

@@ -95,7 +95,10 @@ int window_open(struct window *window, const struct codec *codec, uint64_t offse
     window->bytes.size = 0;
     window->rest = buf_slice(&window->bytes);
     window->at_end_of_file = false;
-    window->file = storage_of(window->range->file->path)->open(window->range->file, offset, err);
+    const Pb__FileRange *range = window->range;
+    /* One who starts a later range at 0 is after a header. */
+    uint64_t end = !offset && range->start > READ_SIZE ? 0 : range->start + range->length;
+    window->file = storage_of(range->file->path)->open(range->file, offset, end, err);
     window->source = window->file && codec ? decode(window, err) : window->file;
     return window->source ? 0 : -1;
 }

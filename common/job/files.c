@@ -142,7 +142,7 @@ struct weft_file *weft_open(struct weft_task *task, const char *path, uint64_t o
         return file;
     const struct codec *codec = codec_by_suffix(path);
     struct err err;
-    file->source = storage_of(path)->open(input, codec ? 0 : offset, &err);
+    file->source = storage_of(path)->open(input, codec ? 0 : offset, input->size, &err);
     if (file->source && codec)
         file->source = codec_decode(codec, file->source, &err);
     if (!file->source)

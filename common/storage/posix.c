@@ -111,8 +111,10 @@ static int posix_close(struct byte_source *source, struct err *err)
     return rc;
 }
 
-static struct byte_source *posix_open(const Pb__InputFile *file, uint64_t offset, struct err *err)
+static struct byte_source *posix_open(const Pb__InputFile *file, uint64_t offset, uint64_t end,
+                                      struct err *err)
 {
+    (void)end;
     struct posix_source opened = { { posix_read, posix_close }, file, -1, offset };
     opened.fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (opened.fd < 0) {
@@ -140,7 +142,7 @@ const struct storage storage_posix = {
     .create = posix_create,
     .gather = posix_gather,
     .publish = posix_publish,
-    .gathered_path = posix_gathered_dir,
+    .list_gathered = posix_list_gathered,
     .forget_steps = posix_forget_steps,
     .discard = posix_discard,
     .withdraw = posix_withdraw,

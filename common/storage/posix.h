@@ -27,7 +27,7 @@ char *posix_staging_path(const char *output, const char *job, struct arena *aren
 int posix_prepare(const char *staging, struct err *err);
 int posix_check_staging(const char *staging, struct err *err);
 struct byte_sink *posix_create(const char *staging, const char *attempt, const char *name,
-                               struct err *err);
+                               bool may_feed_step, struct err *err);
 int posix_gather(const char *staging, const struct id_text *attempts, size_t count,
                  Pb__CommitRecord *commit, struct err *err);
 int posix_publish(const char *staging, const Pb__CommitRecord *commit, const char *output,
@@ -40,7 +40,8 @@ int posix_extend_journal(const char *staging, uint32_t epoch, uint64_t offset, s
                          struct err *err);
 int posix_read_journal(const char *staging, uint32_t epoch, struct buf *out, struct err *err);
 
-char *posix_gathered_dir(const char *staging, uint32_t epoch, struct arena *arena);
+int posix_list_gathered(const char *staging, uint32_t epoch, storage_children *out,
+                        struct arena *arena, struct err *err);
 void posix_forget_steps(const char *staging, uint32_t epoch);
 
 /* Returns a string to free. */

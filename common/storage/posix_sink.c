@@ -74,8 +74,9 @@ struct byte_sink *posix_sink_of(int fd, char *path)
 }
 
 struct byte_sink *posix_create(const char *staging, const char *attempt, const char *name,
-                               struct err *err)
+                               bool may_feed_step, struct err *err)
 {
+    (void)may_feed_step;
     char *path = xasprintf("%s/%s/%s", staging, attempt, name), *directory = path_parent(path);
     /* Never `mkdir -p`: a worker that does not share the staging directory must fail. */
     bool has_directory = mkdir(directory, 0777) == 0 || errno == EEXIST;

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "storage/posix.h"
 
-char *posix_gathered_dir(const char *staging, uint32_t epoch, struct arena *arena)
+static char *gathered_dir(const char *staging, uint32_t epoch, struct arena *arena)
 {
     char *path = posix_gathered_path(staging, &(Pb__CommitRecord){ .epoch = epoch });
     char *copy = arena_strdup(arena, path);
@@ -10,12 +10,18 @@ char *posix_gathered_dir(const char *staging, uint32_t epoch, struct arena *aren
     return copy;
 }
 
+int posix_list_gathered(const char *staging, uint32_t epoch, storage_children *out,
+                        struct arena *arena, struct err *err)
+{
+    return storage_scan(gathered_dir(staging, epoch, arena), "", out, arena, err);
+}
+
 /* Apart from attempts' directories, each name is WHAT-EPOCH. */
 void posix_forget_steps(const char *staging, uint32_t epoch)
 {
     struct arena arena = { 0 };
     struct err ignored; /* all of it goes with the job in any case */
-    const char *kept = path_name(posix_gathered_dir(staging, epoch, &arena));
+    const char *kept = path_name(gathered_dir(staging, epoch, &arena));
     for (char **name = storage_posix.list(staging, &arena, &ignored); name && *name; name++) {
         const char *dash = strchr(*name, '-');
         uint64_t written_by = dash ? strtoull(dash + 1, NULL, 10) : epoch_in_name(*name);

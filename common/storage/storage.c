@@ -1,5 +1,7 @@
 #include "storage/storage.h"
 
+#include "base/message.h"
+#include "storage/file_ops.h"
 #include "storage/hdfs.h"
 
 static const struct {
@@ -36,4 +38,37 @@ const struct storage *storage_of(const char *resolved_path)
     struct err unknown;
     const struct storage *storage = storage_find(resolved_path, &unknown);
     return storage ? storage : &storage_posix; /* which then reports that it has no such file */
+}
+
+int storage_scan(const char *path, const char *start, storage_children *out, struct arena *arena,
+                 struct err *err)
+{
+    const struct storage *storage = storage_of(path);
+    if (storage->scan)
+        return storage->scan(path, start, out, arena, err);
+    char **names = storage->list(path, arena, err);
+    for (; names && *names; names++)
+        if (text_starts_with(*names, start))
+            vec_push(out, (struct storage_child){ path_join(path, *names, arena), *names, NULL });
+    return names ? 0 : -1;
+}
+
+int storage_inspect_child(const struct storage_child *child, struct storage_entry *entry,
+                          struct err *err)
+{
+    if (!child->entry)
+        return storage_of(child->path)->inspect(child->path, entry, err);
+    *entry = *child->entry;
+    return 0;
+}
+
+Pb__InputFile *storage_input_file(const char *path, const struct storage_entry *entry,
+                                  struct arena *arena)
+{
+    Pb__InputFile *file = message_new(arena, &pb__input_file__descriptor);
+    file->path = (char *)path;
+    file->size = entry->size;
+    file->modified_ns = entry->modified_ns;
+    file->version = *entry->version ? arena_strdup(arena, entry->version) : NULL;
+    return file;
 }

@@ -4,7 +4,8 @@
  *   prepare   the client makes a staging place beside the output
  *   create    each attempt writes its files there, under its own name
  *   gather    the AppMaster collects the winning attempts' files, durably
- *   publish   once the master has recorded that gathering, one atomic step makes it the output */
+ *   publish   once the master has recorded that gathering, it becomes the output: in one atomic
+ * step on a file system, and on S3 as s3/staging.h says */
 #pragma once
 
 #include "base/arena.h"
@@ -12,6 +13,10 @@
 #include "base/ids.h"
 #include "base/io.h"
 #include "base/settings.h"
+
+#define STORAGE_VERSION_SIZE 128
+/* Is in an output directory for as long as that may be incomplete, where no rename can publish. */
+#define PUBLISHING_MARKER ".weft-claim"
 
 enum entry_kind {
     ENTRY_FILE,
@@ -23,18 +28,32 @@ struct storage_entry {
     enum entry_kind kind;
     uint64_t size;
     int64_t modified_ns;
-    uint64_t identity; /* the same for one directory however it is reached */
+    uint64_t identity; /* the same for one directory however it is reached; 0 if no link can */
+    char version[STORAGE_VERSION_SIZE]; /* empty where files have none */
 };
+
+struct storage_child {
+    char *path;
+    const char *name;
+    const struct storage_entry *entry; /* NULL unless the listing told that much */
+};
+
+typedef VEC(struct storage_child) storage_children;
 
 struct storage {
     /* The form of `path` that means the same on every host. */
     char *(*resolve)(const char *path, struct arena *arena, struct err *err);
     /* Follows links. Fails for a file that the caller may not read. */
     int (*inspect)(const char *path, struct storage_entry *entry, struct err *err);
-    /* The names in a directory, in byte order, ended by NULL. */
+    /* A storage has one of these two. The first gives a directory's names in byte order, ended by
+     * NULL, and the second is storage_scan(). */
     char **(*list)(const char *path, struct arena *arena, struct err *err);
-    /* Reads from `offset` on. Opening and closing fail if the file is not as described. */
-    struct byte_source *(*open)(const Pb__InputFile *file, uint64_t offset, struct err *err);
+    int (*scan)(const char *path, const char *start, storage_children *out, struct arena *arena,
+                struct err *err);
+    /* Reads from `offset` on; the caller expects to stop near `end`, but may go further. Opening,
+     * reading or closing fails if the file is not as described. */
+    struct byte_source *(*open)(const Pb__InputFile *file, uint64_t offset, uint64_t end,
+                                struct err *err);
 
     /* Fails if the output exists or could not be published. Changes nothing. */
     int (*check_output)(const char *output, struct err *err);
@@ -43,16 +62,18 @@ struct storage {
     int (*prepare)(const char *staging, struct err *err);
     /* Fails if this host does not see what the client prepared. */
     int (*check_staging)(const char *staging, struct err *err);
+    /* With `may_feed_step`, a later step may read the file before anything is published. */
     struct byte_sink *(*create)(const char *staging, const char *attempt, const char *name,
-                                struct err *err);
+                                bool may_feed_step, struct err *err);
     /* Fills in the identity of `commit`. Leaves the attempts' files for a successor to use. */
     int (*gather)(const char *staging, const struct id_text *attempts, size_t count,
                   Pb__CommitRecord *commit, struct err *err);
     /* May be repeated. Never replaces another job's output. */
     int (*publish)(const char *staging, const Pb__CommitRecord *commit, const char *output,
                    struct err *err);
-    /* For a job of several steps: where an AppMaster's gathering can be read. */
-    char *(*gathered_path)(const char *staging, uint32_t epoch, struct arena *arena);
+    /* For a job of several steps: appends the files of an AppMaster's gathering, by name. */
+    int (*list_gathered)(const char *staging, uint32_t epoch, storage_children *out,
+                         struct arena *arena, struct err *err);
     /* Removes what AppMasters up to `epoch` wrote, all but the gathering of that last one. */
     void (*forget_steps)(const char *staging, uint32_t epoch);
     /* Removes the staging place, if it is there. */
@@ -80,3 +101,14 @@ char *storage_resolve(const char *typed, const struct settings *settings, struct
                       struct err *err);
 /* The storage of a resolved path. */
 const struct storage *storage_of(const char *resolved_path) NEVER_NULL;
+
+/* Appends those of a directory's children whose names begin with `start`, in byte order. In a
+ * store, a file and a directory can have one name. Free `out` also after a failure. */
+int storage_scan(const char *path, const char *start, storage_children *out, struct arena *arena,
+                 struct err *err);
+/* Gives what the listing told of a child, or else inspects it. */
+int storage_inspect_child(const struct storage_child *child, struct storage_entry *entry,
+                          struct err *err);
+/* Describes a file for `open`. Borrows `path`. */
+Pb__InputFile *storage_input_file(const char *path, const struct storage_entry *entry,
+                                  struct arena *arena) NEVER_NULL;

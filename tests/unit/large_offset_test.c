@@ -44,7 +44,7 @@ START_TEST(input_far_into_a_file)
     ck_assert_ok(storage_posix.inspect(path, &entry, &err), &err);
     ck_assert_uint_eq(entry.size, FAR + 3);
     Pb__InputFile file = { .path = path, .size = entry.size, .modified_ns = entry.modified_ns };
-    struct byte_source *source = storage_posix.open(&file, FAR, &err);
+    struct byte_source *source = storage_posix.open(&file, FAR, file.size, &err);
     ck_assert_msg(source, "%s", err.text);
     char bytes[8] = "";
     ck_assert_int_eq(source->read(source, bytes, sizeof bytes, &err), 3);

@@ -1,5 +1,7 @@
 #include "worker/task/output.h"
 
+#include "worker/steps.h"
+
 int task_output_open(struct task *task, struct record_types types, struct output_part *part,
                      struct err *err)
 {
@@ -7,6 +9,8 @@ int task_output_open(struct task *task, struct record_types types, struct output
         .staging = task->context->spec->staging,
         .attempt = task->name.text,
         .number = task->id.task,
+        .may_feed_step =
+            step_may_be_followed(task->context->spec, task->context->launch->container->step),
         .key_type = types.key,
         .value_type = types.value,
     };
