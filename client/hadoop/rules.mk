@@ -19,6 +19,6 @@ $(BUILD)/hadoop/$(STREAMING_JAR):
 	echo 'A placeholder, for programs that look for this file. weft does not open it.' >$@
 
 install-hadoop: $(HADOOP_TREE)
-	install -D -m 644 $(BUILD)/hadoop/$(STREAMING_JAR) $(HADOOP_INSTALLED)/$(STREAMING_JAR)
-	install -d $(HADOOP_INSTALLED)/bin
-	for tool in $(HADOOP_TOOLS); do ln -sf ../../../../bin/weft $(HADOOP_INSTALLED)/bin/$$tool; done
+	install -D -m 644 $(BUILD)/hadoop/$(STREAMING_JAR) "$(HADOOP_INSTALLED)/$(STREAMING_JAR)"
+	install -d "$(HADOOP_INSTALLED)/bin"
+	for tool in $(HADOOP_TOOLS); do ln -sf ../../../../bin/weft "$(HADOOP_INSTALLED)/bin/$$tool"; done
