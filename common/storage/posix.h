@@ -16,7 +16,7 @@ struct byte_sink *posix_sink_of(int fd, char *path) NEVER_NULL;
 struct byte_sink *posix_write_whole(const struct write_request *request, struct err *err);
 struct byte_sink *posix_append(const char *path, struct err *err);
 /* Returns -1 with errno set. */
-int posix_rename_without_replacing(const char *from, const char *to);
+int rename_without_replacing(const char *from, const char *to);
 int posix_sync_parent(const char *path, struct err *err);
 
 /* Starts a staging directory's name. One that a client lends to another uid is inside a second. */

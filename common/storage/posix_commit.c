@@ -195,7 +195,7 @@ int posix_publish(const char *staging, const Pb__CommitRecord *commit, const cha
     char *gathered = posix_gathered_path(staging, commit);
     char *parent = path_parent(output), *top = holder_of(staging);
     int rc = dir_create(parent, 0777, err);
-    if (rc == 0 && posix_rename_without_replacing(gathered, output) < 0) {
+    if (rc == 0 && rename_without_replacing(gathered, output) < 0) {
         int cause = errno;
         struct stat status;
         if (lstat(output, &status) < 0)

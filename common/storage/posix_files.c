@@ -153,7 +153,7 @@ static int remove_file(const struct file_info *file, bool recursive, struct err 
 
 static int rename_file(const char *from, const char *to, struct err *err)
 {
-    if (posix_rename_without_replacing(from, to) < 0)
+    if (rename_without_replacing(from, to) < 0)
         return err_sys(err, errno, "rename %s to %s", from, to);
     return posix_sync_parent(to, err);
 }

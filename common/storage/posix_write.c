@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "storage/posix.h"
 
-int posix_rename_without_replacing(const char *from, const char *to)
+int rename_without_replacing(const char *from, const char *to)
 {
     if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
         return 0;
@@ -45,8 +45,7 @@ static int write_partial(struct byte_sink *sink, struct slice bytes, struct err 
 
 static int give_name(const struct whole_file *file, struct err *err)
 {
-    if ((file->replace ? rename : posix_rename_without_replacing)(file->partial_path, file->path) ==
-        0)
+    if ((file->replace ? rename : rename_without_replacing)(file->partial_path, file->path) == 0)
         return posix_sync_parent(file->path, err);
     err_format_errno(err, errno, "%s", file->path);
     (void)unlink(file->partial_path);
