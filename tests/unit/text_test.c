@@ -7,6 +7,7 @@ START_TEST(only_printable_utf8_reaches_a_terminal)
         { "tab\t é 日 😀", "tab\t é 日 😀" },
         { "\x1b[2J\n\x7f", "\\x1b[2J\\x0a\\x7f" },
         { "\xc2\x9b", "\\xc2\\x9b" },                   /* a control character */
+        { "\xe2\x80\xa8", "\\xe2\\x80\\xa8" },          /* a line separator */
         { "\xc0\xaf", "\\xc0\\xaf" },                   /* overlong */
         { "\xed\xa0\x80", "\\xed\\xa0\\x80" },          /* a surrogate */
         { "\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80" }, /* beyond Unicode */
