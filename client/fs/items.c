@@ -151,11 +151,13 @@ static int compare_in_tree(const void *left, const void *right)
 static void group_children(const struct fs_item *directory, const struct file_info *next,
                            size_t count, bool is_whole_tree, fs_items *out, struct arena *arena)
 {
-    size_t name_at = strlen(path_join(directory->info.path, "", arena));
+    size_t name_at = strcmp(directory->info.path, "/") == 0 ? 1 : strlen(directory->info.path) + 1;
     for (const struct file_info *end = next + count; next < end;) {
         struct slice name = { next->path + name_at, strcspn(next->path + name_at, "/") };
         struct fs_item child = fs_child(directory, arena_copy(arena, name), arena);
         child.exists = true;
+        /* A key may hold //, that is, an empty name. */
+        child.info.path = arena_copy(arena, (struct slice){ next->path, name_at + name.size });
         if (name.data[name.size])
             child.info = (struct file_info){ .path = child.info.path,
                                              .kind = ENTRY_DIRECTORY,

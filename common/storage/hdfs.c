@@ -91,6 +91,15 @@ static const char *join_below(const char *root, const char *path, struct arena *
     return result;
 }
 
+/* A settings file has none after a value, and the place would be made under that odd name. */
+static bool ends_in_comment(const char *root)
+{
+    for (const char *mark = root; (mark = strpbrk(mark + 1, "#;"));)
+        if (mark[-1] == ' ' || mark[-1] == '\t')
+            return true;
+    return false;
+}
+
 const char *hdfs_map(const char *typed, const struct settings *settings, struct arena *arena,
                      struct err *err)
 {
@@ -110,6 +119,10 @@ const char *hdfs_map(const char *typed, const struct settings *settings, struct 
             err, ERR_INVALID,
             "hdfs://%s/ is mapped to '%s', but that must be an absolute path or an s3:// URI", host,
             root);
+    else if (ends_in_comment(root))
+        err_format(err, ERR_INVALID,
+                   "hdfs://%s/ is mapped to '%s'; put the comment on a line of its own", host,
+                   root);
     else if (!(mapped = join_below(root, path, arena)))
         err_format(err, ERR_INVALID, "%s: '..' cannot lead above hdfs://%s/", uri, host);
     return mapped;
@@ -117,8 +130,9 @@ const char *hdfs_map(const char *typed, const struct settings *settings, struct 
 
 const char *hdfs_root_of(const char *typed, const struct settings *settings, struct arena *arena)
 {
-    const char *uri = qualify(typed, settings, arena, &(struct err){ 0 });
-    if (!uri || !is_hdfs(uri))
+    struct err ignored;
+    const char *uri = qualify(typed, settings, arena, &ignored);
+    if (!uri || !is_hdfs(uri) || !hdfs_map(uri, settings, arena, &ignored))
         return NULL;
     const char *path = uri + strlen(SCHEME);
     return root_for_host(take_host(&path, arena), settings, arena);

@@ -333,6 +333,8 @@ def test_where_the_default_storage_is(tools):
         "flag/3",
     }
     assert "absolute path" in tools.fs_fail("-D", "weft.hdfs.root=r", "-ls", "hdfs:///")
+    assert "comment" in tools.fs_fail(f"-Dweft.hdfs.root={tools.dir}/r # shared", "-ls", "hdfs:///")
+    assert not (tools.dir / "r # shared").exists()
 
 
 def test_a_host_must_be_mapped(tools):
