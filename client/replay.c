@@ -5,6 +5,7 @@
 #include "client/job_files.h"
 #include "client/private_cluster.h"
 #include "client/report.h"
+#include "storage/s3/s3.h"
 
 struct replay {
     struct session *origin;
@@ -71,6 +72,12 @@ static int restore_spec(struct replay *replay, struct err *err)
     if (!spec)
         return -1;
     struct settings *settings = &replay->session.settings;
+    /* The job's credentials were not kept, so it gets those of this command. */
+    VEC_EACH (given, &replay->origin->settings.given)
+        if (s3_setting_is_secret(given->name) &&
+            settings_set(settings, given->name, given->value, err) < 0)
+            return -1;
+    s3_configure(&(struct s3_setup){ .settings = settings });
     for (size_t i = 0; i < spec->n_settings; i++)
         if (settings_set(settings, spec->settings[i]->name, spec->settings[i]->value, err) < 0)
             return -1;

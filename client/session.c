@@ -4,6 +4,7 @@
 #include "client/default_storage.h"
 #include "net/address.h"
 #include "proto/master.pb-c.h"
+#include "storage/s3/s3.h"
 
 static const char *from_environment(const char *name)
 {
@@ -68,6 +69,7 @@ int session_start(struct session *session, struct command_line line, char **argu
     if (session->conf && settings_load(&session->settings, session->conf, err) < 0)
         return err_wrap(err, "settings file");
     default_storage_read_environment(&session->settings);
+    s3_configure(&(struct s3_setup){ .settings = &session->settings });
     find_master(session);
     find_secret_file(session);
     if (session->master && address_check(session->master, err) < 0)

@@ -1,31 +1,40 @@
 #include "client/shipping.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/file.h"
 #include "proto/master.pb-c.h"
 #include "storage/storage.h"
 
 #define MOST_FILES 50000
 
-/* Calls `take` for each piece of the file, and once for an empty file. */
-static int for_each_piece(const char *path, int (*take)(void *, struct slice, struct err *),
-                          void *context, struct err *err)
+static ssize_t read_piece(struct byte_source *source, char *piece, struct err *err)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC), rc = 0;
-    if (fd < 0)
-        return err_sys(err, errno, "%s", path);
+    size_t size = 0;
+    for (ssize_t got = 1; got && size < RPC_CHUNK_BYTES; size += (size_t)got)
+        if ((got = source->read(source, piece + size, RPC_CHUNK_BYTES - size, err)) < 0)
+            return -1;
+    return (ssize_t)size;
+}
+
+/* Calls `take` for each piece of the file, and once for an empty file. */
+static int for_each_piece(const struct shipped_file *file,
+                          int (*take)(void *, struct slice, struct err *), void *context,
+                          struct err *err)
+{
+    if (!file->seen)
+        return take(context, SLICE_EMPTY, err);
+    struct byte_source *source = storage_of(file->path)->open(file->seen, 0, file->seen->size, err);
+    if (!source)
+        return err_wrap(err, "%s", file->path);
     char *piece = xmalloc(RPC_CHUNK_BYTES);
-    ssize_t got = RPC_CHUNK_BYTES;
-    for (uint64_t offset = 0; rc == 0 && got == RPC_CHUNK_BYTES; offset += RPC_CHUNK_BYTES) {
-        got = file_read_at(fd, piece, RPC_CHUNK_BYTES, offset);
-        rc = got < 0 ? err_sys(err, errno, "%s", path)
+    int rc = 0;
+    for (ssize_t got = RPC_CHUNK_BYTES; rc == 0 && got == RPC_CHUNK_BYTES;) {
+        got = read_piece(source, piece, err);
+        rc = got < 0 ? err_wrap(err, "%s", file->path)
                      : take(context, (struct slice){ piece, (size_t)got }, err);
     }
     free(piece);
-    (void)close(fd);
+    if (source->close(source, rc < 0 ? &(struct err){ 0 } : err) < 0 && rc == 0)
+        rc = err_wrap(err, "%s", file->path);
     return rc;
 }
 
@@ -54,12 +63,15 @@ const struct shipped_file *shipment_find(const shipment *files, const char *name
     return NULL;
 }
 
-static int add_file(shipment *files, const char *path, const char *name, uint64_t size,
-                    struct arena *arena, struct err *err)
+static int add_file(shipment *files, const char *path, const char *name,
+                    const struct storage_entry *entry, struct arena *arena, struct err *err)
 {
+    struct shipped_file file = { .path = path,
+                                 .seen =
+                                     entry->size ? storage_input_file(path, entry, arena) : NULL };
     struct hasher *hasher = hasher_new();
-    int rc = for_each_piece(path, hash_piece, hasher, err);
-    struct shipped_file file = { path, describe(name, hasher, size, arena) };
+    int rc = for_each_piece(&file, hash_piece, hasher, err);
+    file.resource = describe(name, hasher, entry->size, arena);
     if (rc < 0)
         return -1;
     const struct shipped_file *earlier = shipment_find(files, name);
@@ -76,26 +88,34 @@ static int add_file(shipment *files, const char *path, const char *name, uint64_
     return 0;
 }
 
-int shipment_add(shipment *files, const char *path, const char *name, struct arena *arena,
-                 struct err *err)
+static int add_tree(shipment *files, const struct storage_child *top, const char *name,
+                    struct arena *arena, struct err *err)
 {
     struct storage_entry entry;
-    if (storage_posix.inspect(path, &entry, err) < 0)
+    if (storage_inspect_child(top, &entry, err) < 0)
         return -1;
     if (!path_stays_inside(name))
         return err_set(err, ERR_INVALID, "'%s' cannot be the name of %s; write PATH#NAME", name,
-                       path);
+                       top->path);
     if (entry.kind == ENTRY_FILE)
-        return add_file(files, path, name, entry.size, arena, err);
-    char **children = storage_posix.list(path, arena, err);
-    if (children && !*children)
-        return add_file(files, "/dev/null", arena_printf(arena, "%s/" EMPTY_DIRECTORY_MARK, name),
-                        0, arena, err);
-    for (; children && *children; children++)
-        if (shipment_add(files, arena_printf(arena, "%s/%s", path, *children),
-                         arena_printf(arena, "%s/%s", name, *children), arena, err) < 0)
-            return -1;
-    return children ? 0 : -1;
+        return add_file(files, top->path, name, &entry, arena, err);
+    storage_children children = { 0 };
+    int rc = storage_scan(top->path, "", &children, arena, err);
+    if (rc == 0 && !children.count)
+        rc = add_file(files, top->path, arena_printf(arena, "%s/" EMPTY_DIRECTORY_MARK, name),
+                      &(struct storage_entry){ 0 }, arena, err);
+    VEC_EACH (child, &children)
+        if (rc == 0)
+            rc =
+                add_tree(files, child, arena_printf(arena, "%s/%s", name, child->name), arena, err);
+    vec_free(&children);
+    return rc;
+}
+
+int shipment_add(shipment *files, const char *path, const char *name, struct arena *arena,
+                 struct err *err)
+{
+    return add_tree(files, &(struct storage_child){ .path = (char *)path }, name, arena, err);
 }
 
 struct upload {
@@ -125,7 +145,7 @@ int shipment_upload(const shipment *files, struct session *session, char *job, s
 {
     VEC_EACH (file, files) {
         struct upload upload = upload_of(session, job, file->resource);
-        if (for_each_piece(file->path, upload_piece, &upload, err) < 0)
+        if (for_each_piece(file, upload_piece, &upload, err) < 0)
             return -1;
     }
     return 0;

@@ -1,4 +1,4 @@
-/* Local files that a job takes along to its workers. */
+/* Files that a job takes along to its workers. */
 #pragma once
 
 #include "client/session.h"
@@ -7,6 +7,7 @@
 struct shipped_file {
     const char *path;
     Pb__Resource *resource;
+    const Pb__InputFile *seen; /* NULL if it is empty */
 };
 
 typedef VEC(struct shipped_file) shipment;

@@ -8,7 +8,7 @@
 #include "client/streaming_settings.h"
 #include "client/streaming_steps.h"
 #include "format/glob.h"
-#include "storage/storage.h"
+#include "storage/s3/s3.h"
 #include "streaming/job.h"
 
 #define PARTITION_FILE "_partition.lst"
@@ -146,7 +146,8 @@ static int describe_job(struct job_request *request, struct session *session,
     add_inputs(request, session, &options->inputs);
     if (options->verbose)
         VEC_EACH (given, &session->settings.given)
-            printf("STREAM: %s=%s\n", given->name, given->value);
+            printf("STREAM: %s=%s\n", given->name,
+                   s3_setting_is_secret(given->name) ? "(hidden)" : given->value);
     (void)fflush(stdout); /* or the private cluster's processes would inherit it */
     return 0;
 }

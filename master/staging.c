@@ -84,6 +84,8 @@ static int seal_file(const struct staging *staging, const char *job, const Pb__R
 int staging_seal(const struct staging *staging, const Pb__Submission *submission, struct err *err)
 {
     int rc = seal_file(staging, submission->job, submission->spec, err);
+    if (rc == 0 && submission->s3_access)
+        rc = seal_file(staging, submission->job, submission->s3_access, err);
     for (size_t i = 0; rc == 0 && i < submission->n_files; i++)
         rc = seal_file(staging, submission->job, submission->files[i], err);
     if (rc < 0 || !staging->durable)

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "net/address.h"
+#include "storage/s3/s3.h"
 #include "worker/scratch.h"
 #include "worker/steps.h"
 
@@ -37,6 +38,27 @@ static int move_in(const Pb__Launch *launch, struct arena *arena, struct err *er
     return chdir(files) < 0 ? err_sys(err, errno, "enter %s", files) : 0;
 }
 
+static int take_settings(struct container_context *context, struct err *err)
+{
+    settings_free(&context->settings);
+    for (size_t i = 0; i < context->spec->n_settings; i++) {
+        const Pb__Setting *setting = context->spec->settings[i];
+        if (settings_set(&context->settings, setting->name, setting->value, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static void configure_s3(struct container_context *context)
+{
+    const Pb__Launch *launch = context->launch;
+    context->s3_access = arena_printf(&context->arena, "%s/" S3_ACCESS_FILE, launch->job_dir);
+    s3_configure(&(struct s3_setup){ .settings = &context->settings,
+                                     .access_file = context->s3_access,
+                                     .scratch_dir = launch->job_dir,
+                                     .memory_bytes = launch->container->memory_mb * MIB });
+}
+
 static int read_messages(struct container_context *context, struct buf *bytes, struct err *err)
 {
     if (file_read_rest(STDIN_FILENO, MIB, bytes, err) < 0)
@@ -51,10 +73,14 @@ static int read_messages(struct container_context *context, struct buf *bytes, s
         return -1;
     context->spec =
         message_unpack(&context->arena, &pb__job_spec__descriptor, buf_slice(bytes), err);
-    if (context->spec)
-        context->spec =
-            step_spec(context->spec, context->launch->container->step, &context->arena, err);
-    return context->spec ? 0 : -1;
+    if (!context->spec || take_settings(context, err) < 0)
+        return -1;
+    configure_s3(context);
+    const Pb__StepPosition *step = context->launch->container->step;
+    if (!step)
+        return 0;
+    context->spec = step_spec(context->spec, step, &context->arena, err);
+    return context->spec ? take_settings(context, err) : -1;
 }
 
 int container_enter(struct container_context *context, struct err *err)
@@ -75,11 +101,7 @@ int container_enter(struct container_context *context, struct err *err)
     const Pb__Launch *launch = context->launch;
     for (size_t i = 0; launch->container->step && i < launch->n_scratch_dirs; i++)
         step_forget_map_outputs(launch->scratch_dirs[i], launch->container->step);
-    for (size_t i = 0; rc == 0 && i < context->spec->n_settings; i++) {
-        const Pb__Setting *setting = context->spec->settings[i];
-        rc = settings_set(&context->settings, setting->name, setting->value, err);
-    }
-    return rc;
+    return 0;
 }
 
 const char *container_scratch_dir(const struct container_context *context)

@@ -16,6 +16,7 @@ struct container_context {
     const char *job;
     const Pb__JobSpec *spec;
     struct settings settings;
+    const char *s3_access; /* a file, which only a job that uses S3 has */
 };
 
 /* Reads the launch message from standard input, becomes the job's account, and reads the job's

@@ -3,12 +3,16 @@
 #include "base/message.h"
 #include "storage/file_ops.h"
 #include "storage/hdfs.h"
+#include "storage/s3/s3.h"
 
 static const struct {
     const char *scheme;
     const struct storage *storage;
 } storages[] = {
     { "file", &storage_posix },
+    { "s3", &storage_s3 },
+    { "s3a", &storage_s3 },
+    { "s3n", &storage_s3 },
 };
 
 const struct storage *storage_find(const char *path, struct err *err)
@@ -19,9 +23,10 @@ const struct storage *storage_find(const char *path, struct err *err)
     for (size_t i = 0; i < COUNT_OF(storages); i++)
         if (slice_equal(scheme, slice_of(storages[i].scheme)))
             return storages[i].storage;
-    err_format(err, ERR_INVALID,
-               "%s: weft has no %.*s storage; use a path that the client and all workers share",
-               path, (int)scheme.size, path);
+    err_format(
+        err, ERR_INVALID,
+        "%s: weft has no %.*s storage; use s3://, or a path that the client and all workers share",
+        path, (int)scheme.size, path);
     return NULL;
 }
 

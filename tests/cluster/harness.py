@@ -43,7 +43,8 @@ class Client:
         self.home = home
         self.scratch = home / "tmp"
         self.scratch.mkdir(parents=True)
-        self.env = {k: v for k, v in os.environ.items() if not k.startswith("WEFT_")}
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith(("WEFT_", "AWS_"))}
+        self.env.update(AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull)
         self.env.update(TMPDIR=str(self.scratch), XDG_STATE_HOME=str(home / "state-home"))
         self.env.update(XDG_CACHE_HOME=str(home / "cache-home"))
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "storage/s3/s3.h"
 #include "worker/node/node.h"
 
 static bool is_named(const struct local_job *job)
@@ -64,6 +65,8 @@ static bool is_inherited(const struct local_job *job, const char *variable)
     static const char *const harmless[] = { "PATH=", "LD_LIBRARY_PATH=", "PYTHONPATH=",
                                             "LANG=", "LANGUAGE=",        "LC_",
                                             "TZ=",   "ASAN_OPTIONS=",    NULL };
+    if (s3_variable_is_secret(variable)) /* a job has its submitter's credentials */
+        return false;
     if (is_named(job))
         return is_among(variable, harmless);
     return !is_among(variable, lead_to_secret) && !(job->account && is_among(variable, personal));

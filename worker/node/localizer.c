@@ -7,6 +7,7 @@
 #include "base/fault_point.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "storage/s3/s3.h"
 #include "worker/container.h"
 #include "worker/node/job_dirs.h"
 #include "worker/node/node.h"
@@ -127,6 +128,9 @@ int job_fetch_files(struct local_job *job, struct err *err)
     const Pb__Submission *submission = job->submission;
     struct rpc_client *master = rpc_client_new(&job->worker->master);
     int rc = fetch_file(master, job, submission->spec, job->spec_path, err);
+    if (rc == 0 && submission->s3_access)
+        rc = fetch_file(master, job, submission->s3_access,
+                        arena_printf(&job->arena, "%s/" S3_ACCESS_FILE, job->dir), err);
     for (size_t i = 0; rc == 0 && i < submission->n_files; i++)
         rc = fetch_side_file(master, job, submission->files[i], err);
     if (rc == 0)

@@ -1,5 +1,7 @@
 #include "worker/task/input.h"
 
+#include "storage/s3/s3.h"
+
 void task_input_open(struct task_input *input, struct task *task)
 {
     *input = (struct task_input){ .task = task };
@@ -30,6 +32,8 @@ static bool open_next_range(struct task_input *input)
     const Pb__Split *split = input->task->assignment->split;
     if (input->next_range == split->n_ranges)
         return false;
+    if (!input->range_limit) /* else only the start of each is read */
+        s3_read_ahead(split->ranges + input->next_range, split->n_ranges - input->next_range);
     input->range = split->ranges[input->next_range++];
     input->range_bytes = 0;
     input->reader = input->format->open(input->range, input->task->settings, &input->err);
@@ -63,5 +67,6 @@ int task_input_close(struct task_input *input, struct err *err)
 {
     if (input->reader)
         close_range(input);
+    s3_read_ahead(NULL, 0);
     return err_forward(err, &input->err);
 }

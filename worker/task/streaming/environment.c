@@ -7,6 +7,7 @@
 
 #include "base/task_memory.h"
 #include "base/text.h"
+#include "storage/s3/s3.h"
 #include "streaming/expand.h"
 #include "streaming/job.h"
 
@@ -132,6 +133,7 @@ static void put_paths(struct environment *environment, const struct task *task,
     const Pb__Split *split = task->assignment->split;
     put(environment, "PWD", workspace->directory);
     put(environment, "TMPDIR", workspace->temporary);
+    put(environment, S3_ACCESS_VARIABLE, task->context->s3_access);
     put_fact(environment, "mapreduce_job_local_dir", "job_local_dir", workspace->temporary);
     put(environment, "mapreduce_output_fileoutputformat_outputdir",
         streaming_uri(spec->output, arena));

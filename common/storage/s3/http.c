@@ -1,0 +1,260 @@
+#include "storage/s3/http.h"
+
+#define CURL_DISABLE_TYPECHECK /* its macros would hide the functions' names */
+#include <curl/curl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/library.h"
+#include "base/text.h"
+#include "net/digest.h"
+
+#define CONNECT_TIMEOUT_MS 3000
+#define MOST_REPLY_BYTES GIB
+#define TRANSFER_BUFFER_BYTES (256 * KIB)
+
+#define FUNCTIONS(X)                                                                               \
+    X(curl_global_init)                                                                            \
+    X(curl_easy_init)                                                                              \
+    X(curl_easy_reset)                                                                             \
+    X(curl_easy_setopt)                                                                            \
+    X(curl_easy_perform) X(curl_easy_strerror) X(curl_slist_append) X(curl_slist_free_all)
+LAZY_LIBRARY(curl, "libcurl.so.4", FUNCTIONS)
+
+#define SET(handle, option, value) (void)(curl.curl_easy_setopt)(handle, CURLOPT_##option, value)
+
+/* Each handle has its own connections. */
+static struct {
+    pthread_mutex_t lock;
+    pid_t owner;
+    VEC(CURL *) idle;
+} pool = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+static atomic_uint activity;
+
+struct transfer {
+    const struct http_exchange *exchange;
+    struct http_reply *reply;
+    uint64_t sent;
+    uint64_t moved, moved_at;
+    enum http_outcome stopped_for;
+};
+
+void http_show_activity(void)
+{
+    activity++;
+}
+
+unsigned s3_activity(void)
+{
+    return activity;
+}
+
+static CURL *take_handle(void)
+{
+    (void)pthread_mutex_lock(&pool.lock);
+    if (!pool.owner) {
+        openssl_start();
+        (void)curl.curl_global_init(CURL_GLOBAL_DEFAULT);
+    }
+    if (pool.owner != getpid()) /* after a fork, those connections are the parent's */
+        pool.idle.count = 0;
+    pool.owner = getpid();
+    CURL *handle = pool.idle.count ? pool.idle.items[--pool.idle.count] : curl.curl_easy_init();
+    (void)pthread_mutex_unlock(&pool.lock);
+    if (!handle)
+        abort();
+    return handle;
+}
+
+static void return_handle(CURL *handle)
+{
+    curl.curl_easy_reset(handle);
+    (void)pthread_mutex_lock(&pool.lock);
+    vec_push(&pool.idle, handle);
+    (void)pthread_mutex_unlock(&pool.lock);
+}
+
+static void take_header(struct http_reply *reply, const char *name, const char *value)
+{
+    const struct {
+        const char *name;
+        char *text;
+        size_t size;
+    } texts[] = {
+        { "ETag", reply->version, sizeof reply->version },
+        { "x-amz-meta-weft-writer", reply->writer, sizeof reply->writer },
+        { "x-amz-bucket-region", reply->region, sizeof reply->region },
+        { "Last-Modified", reply->modified, sizeof reply->modified },
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (strcasecmp(name, texts[i].name) == 0)
+            (void)snprintf(texts[i].text, texts[i].size, "%s", value);
+    if (strcasecmp(name, "Content-Length") == 0)
+        reply->length = strtoull(value, NULL, 10);
+    if (strcasecmp(name, "Content-Range") == 0)
+        reply->range_start = strtoull(value + strcspn(value, "0123456789"), NULL, 10);
+}
+
+static size_t on_header(const char *data, size_t one, size_t size, void *context)
+{
+    struct transfer *transfer = context;
+    char line[256], *value = line;
+    (void)snprintf(line, sizeof line, "%.*s", (int)size, data);
+    const char *name = strsep(&value, text_starts_with(line, "HTTP/") ? " " : ":");
+    if (value && text_starts_with(name, "HTTP/"))
+        transfer->reply->status = strtol(value, NULL, 10);
+    else if (value)
+        take_header(transfer->reply, name, text_trim(value));
+    return one * size;
+}
+
+static size_t on_body(const char *data, size_t one, size_t size, void *context)
+{
+    struct transfer *transfer = context;
+    const struct http_exchange *exchange = transfer->exchange;
+    struct http_reply *reply = transfer->reply;
+    struct slice bytes = { data, one * size };
+    if (!exchange->take || reply->status / 100 != 2) {
+        buf_append(&reply->body, bytes);
+        if (reply->body.size > MOST_REPLY_BYTES)
+            transfer->stopped_for = HTTP_HOPELESS;
+    } else if (!exchange->take(exchange->context, reply, bytes)) {
+        transfer->stopped_for = HTTP_ABANDONED;
+    }
+    return transfer->stopped_for ? 0 : bytes.size;
+}
+
+static size_t on_send(char *into, size_t one, size_t capacity, void *context)
+{
+    struct transfer *transfer = context;
+    const struct http_body *body = &transfer->exchange->body;
+    size_t size = min_u64(one * capacity, body->size - transfer->sent);
+    if (body->data)
+        memcpy(into, body->data + transfer->sent, size);
+    else if (size && file_read_at(body->fd, into, size, transfer->sent) != (ssize_t)size)
+        return CURL_READFUNC_ABORT;
+    transfer->sent += size;
+    return size;
+}
+
+/* libcurl starts again by itself when a kept connection turns out to be closed. */
+static int on_rewind(void *context, curl_off_t offset, int origin)
+{
+    (void)origin;
+    struct transfer *transfer = context;
+    transfer->sent = (uint64_t)offset;
+    return CURL_SEEKFUNC_OK;
+}
+
+static int on_progress(void *context, curl_off_t to_receive, curl_off_t received,
+                       curl_off_t to_send, curl_off_t sent)
+{
+    (void)to_receive;
+    (void)to_send;
+    struct transfer *transfer = context;
+    const struct http_exchange *exchange = transfer->exchange;
+    uint64_t now = now_ms(), moved = (uint64_t)(received + sent);
+    http_show_activity();
+    if (moved != transfer->moved) {
+        transfer->moved = moved;
+        transfer->moved_at = now;
+    }
+    if (exchange->cancelled && *exchange->cancelled)
+        transfer->stopped_for = HTTP_ABANDONED;
+    else if (now - transfer->moved_at > exchange->stall_ms)
+        transfer->stopped_for = HTTP_STALLED;
+    return transfer->stopped_for != HTTP_DONE;
+}
+
+static void set_access(CURL *handle, const struct s3_bucket *bucket)
+{
+    if (bucket->certificates.size && strcasecmp(bucket->scheme, "https") == 0) {
+        struct curl_blob pem = { (void *)bucket->certificates.data, bucket->certificates.size,
+                                 CURL_BLOB_NOCOPY };
+        SET(handle, CAINFO_BLOB, &pem);
+        SET(handle, CAPATH, NULL);
+    }
+    if (!bucket->key_id)
+        return;
+    char *scope = xasprintf("aws:amz:%s:s3", (const char *)bucket->region);
+    SET(handle, AWS_SIGV4, scope);
+    SET(handle, USERNAME, bucket->key_id);
+    SET(handle, PASSWORD, bucket->secret_key);
+    free(scope);
+}
+
+static void set_transfer(CURL *handle, struct transfer *transfer)
+{
+    const struct http_exchange *exchange = transfer->exchange;
+    SET(handle, URL, exchange->url);
+    SET(handle, PATH_AS_IS, 1L);
+    SET(handle, NOSIGNAL, 1L);
+    SET(handle, USERAGENT, "weft");
+    SET(handle, HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    SET(handle, SUPPRESS_CONNECT_HEADERS, 1L);
+    SET(handle, CONNECTTIMEOUT_MS, (long)max_u64(CONNECT_TIMEOUT_MS, exchange->stall_ms / 3));
+    SET(handle, BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
+    SET(handle, UPLOAD_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
+    SET(handle, HEADERFUNCTION, on_header);
+    SET(handle, HEADERDATA, transfer);
+    SET(handle, WRITEFUNCTION, on_body);
+    SET(handle, WRITEDATA, transfer);
+    SET(handle, XFERINFOFUNCTION, on_progress);
+    SET(handle, XFERINFODATA, transfer);
+    SET(handle, NOPROGRESS, 0L);
+    SET(handle, CUSTOMREQUEST, exchange->method);
+    SET(handle, NOBODY, (long)(strcmp(exchange->method, "HEAD") == 0));
+    if (*exchange->method != 'P')
+        return;
+    /* As an upload, even the smallest PUT would first wait for a "100 Continue". */
+    SET(handle, POST, 1L);
+    SET(handle, POSTFIELDSIZE_LARGE, (curl_off_t)exchange->body.size);
+    SET(handle, READFUNCTION, on_send);
+    SET(handle, READDATA, transfer);
+    SET(handle, SEEKFUNCTION, on_rewind);
+    SET(handle, SEEKDATA, transfer);
+}
+
+static enum http_outcome judge(const struct transfer *transfer, CURLcode code, const char *detail,
+                               struct err *err)
+{
+    if (code == CURLE_OK)
+        return HTTP_DONE;
+    if (transfer->stopped_for == HTTP_STALLED) {
+        err_format(err, ERR_IO, "nothing moved for %g s",
+                   (double)transfer->exchange->stall_ms / 1000);
+        return HTTP_STALLED;
+    }
+    bool is_untrusted = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
+    err_format(err, ERR_IO, "%s%s", *detail ? detail : curl.curl_easy_strerror(code),
+               is_untrusted ? "; AWS_CA_BUNDLE names the certificates to trust" : "");
+    if (is_untrusted || code == CURLE_URL_MALFORMAT)
+        return HTTP_HOPELESS;
+    return transfer->stopped_for ? transfer->stopped_for : HTTP_BROKEN;
+}
+
+enum http_outcome http_perform(const struct http_exchange *exchange, struct http_reply *reply,
+                               struct err *err)
+{
+    if (curl_load(err) < 0)
+        return HTTP_HOPELESS;
+    struct transfer transfer = { .exchange = exchange, .reply = reply, .moved_at = now_ms() };
+    struct curl_slist *headers = NULL;
+    for (const char *const *header = exchange->headers; *header; header++)
+        if (!(headers = curl.curl_slist_append(headers, *header)))
+            abort();
+    char detail[CURL_ERROR_SIZE] = "";
+    CURL *handle = take_handle();
+    SET(handle, ERRORBUFFER, detail);
+    SET(handle, HTTPHEADER, headers);
+    set_access(handle, exchange->bucket);
+    set_transfer(handle, &transfer);
+    CURLcode code = curl.curl_easy_perform(handle);
+    return_handle(handle);
+    curl.curl_slist_free_all(headers);
+    return judge(&transfer, code, detail, err);
+}
