@@ -50,6 +50,7 @@ int command_master(const struct invocation *invocation, struct err *err)
     if (session_load_secret(&session, &master.secret, err) < 0)
         return -1;
     listen = listen ? listen : session.master ? session.master : DEFAULT_MASTER;
+    master.settings = session.settings;
     log_setup("master", LOG_INFO);
     if (open_listeners(&master, listen, status, err) < 0)
         return -1;

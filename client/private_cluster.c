@@ -61,8 +61,8 @@ static void start_daemon(const struct blueprint *blueprint, bool is_master, cons
         return;
     (void)close(is_master ? blueprint->worker.listen_fd : blueprint->master.listen_fd);
     (void)sigprocmask(SIG_UNBLOCK, mask, NULL);
-    (void)signal(SIGTERM, SIG_DFL);
-    process_follow_parent(keeper, SIGTERM);
+    (void)signal(SIGINT, SIG_DFL);
+    process_follow_parent(keeper, SIGINT); /* SIGTERM would have the worker drain */
     log_setup(is_master ? "master" : "worker", LOG_ERROR);
     struct err err;
     int rc = is_master ? blueprint->daemons->run_master(&blueprint->master, &err)
@@ -144,7 +144,7 @@ static int start_keeper(struct private_cluster *cluster, const struct blueprint 
 }
 
 int private_cluster_start(struct private_cluster *cluster, struct session *session,
-                          const struct daemons *daemons, uint32_t task_memory_mb, struct err *err)
+                          const struct daemons *daemons, Pb__Submission *job, struct err *err)
 {
     const char *dir = private_directory(session, err);
     if (!dir)
@@ -159,7 +159,7 @@ int private_cluster_start(struct private_cluster *cluster, struct session *sessi
     const char *shuffle = arena_printf(arena, UNIX_PREFIX "%s/worker.socket", dir);
     uint32_t slots = (uint32_t)settings_integer(&session->settings, SETTING_PRIVATE_SLOTS);
     struct capacity host = capacity_of_host();
-    uint64_t memory_mb = slots ? (uint64_t)slots * task_memory_mb : host.memory_mb;
+    uint64_t memory_mb = slots ? (uint64_t)slots * job->task_memory_mb : host.memory_mb;
     struct blueprint blueprint = {
         .dir = dir,
         .daemons = daemons,
@@ -170,10 +170,11 @@ int private_cluster_start(struct private_cluster *cluster, struct session *sessi
                     .master = session->master,
                     .scratch_dirs = (const char *[]){ dir, NULL },
                     .slots = slots ? slots : host.cores,
-                    .memory_mb = (uint32_t)clamp_u64(memory_mb, task_memory_mb, UINT32_MAX),
+                    .memory_mb = (uint32_t)clamp_u64(memory_mb, job->task_memory_mb, UINT32_MAX),
                     .listen = shuffle,
                     .address = shuffle },
     };
+    job->task_cores = (uint32_t)min_u64(job->task_cores, blueprint.worker.slots);
     /* With the sockets open first, nobody has to wait for anybody to be ready. */
     struct address bound;
     int master_fd = blueprint.master.listen_fd = address_listen(session->master, &bound, err);

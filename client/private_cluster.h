@@ -9,6 +9,7 @@
 
 #include "client/session.h"
 #include "net/daemons.h"
+#include "proto/job.pb-c.h"
 
 /* Zeroed, it is not running. */
 struct private_cluster {
@@ -19,7 +20,7 @@ struct private_cluster {
 
 /* Call before starting any thread. Points the session at the new cluster. */
 int private_cluster_start(struct private_cluster *cluster, struct session *session,
-                          const struct daemons *daemons, uint32_t task_memory_mb, struct err *err);
+                          const struct daemons *daemons, Pb__Submission *job, struct err *err);
 /* Names the staging place, before it is made. Borrows the name. */
 void private_cluster_will_stage(struct private_cluster *cluster, const char *staging);
 /* Returns when nothing of the cluster is left. */

@@ -7,6 +7,7 @@
 
 #include "base/account.h"
 #include "base/file.h"
+#include "base/sharing.h"
 #include "base/task_memory.h"
 #include "client/default_storage.h"
 #include "client/interrupt.h"
@@ -184,6 +185,9 @@ static int stage(struct job_request *request, struct session *session, Pb__Submi
 {
     Pb__NewJob new_job = PB__NEW_JOB__INIT;
     new_job.task_memory_mb = submission->task_memory_mb;
+    new_job.has_task_cores = true;
+    new_job.task_cores = submission->task_cores;
+    new_job.queue = submission->queue;
     const Pb__NewJobReply *reply =
         session_call(session, &new_job.base, &pb__new_job_reply__descriptor, &session->arena, err);
     if (!reply)
@@ -247,18 +251,30 @@ static int run_on_cluster(struct job_request *request, struct session *session,
     return status != 0 && interrupt_received() ? 128 + interrupt_received() : status;
 }
 
-int job_request_run(struct job_request *request, struct session *session,
-                    const struct daemons *daemons, struct err *err)
+static int state_needs(const struct job_request *request, const struct session *session,
+                       Pb__Submission *submission, struct err *err)
 {
-    if (complete_spec(request, session, err) < 0)
-        return -1;
     const struct settings *settings = &session->settings;
     bool has_reducers = request->spec.n_later_steps || !settings_has(settings, SETTING_REDUCES) ||
                         settings_integer(settings, SETTING_REDUCES);
+    Pb__TaskKind map = PB__TASK_KIND__MAP, last = has_reducers ? PB__TASK_KIND__REDUCE : map;
+    submission->task_memory_mb =
+        (uint32_t)max_u64(task_memory_mb(settings, map), task_memory_mb(settings, last));
+    submission->has_task_cores = submission->has_priority = true;
+    submission->task_cores =
+        (uint32_t)max_u64(task_cores(settings, map), task_cores(settings, last));
+    if (session->master)
+        submission->queue = (char *)job_queue_name(settings);
+    return job_priority(settings, &submission->priority, err);
+}
+
+int job_request_run(struct job_request *request, struct session *session,
+                    const struct daemons *daemons, struct err *err)
+{
     Pb__Submission submission = PB__SUBMISSION__INIT;
-    submission.task_memory_mb =
-        (uint32_t)max_u64(task_memory_mb(settings, PB__TASK_KIND__MAP),
-                          has_reducers ? task_memory_mb(settings, PB__TASK_KIND__REDUCE) : 0);
+    if (complete_spec(request, session, err) < 0 ||
+        state_needs(request, session, &submission, err) < 0)
+        return -1;
 
     struct private_cluster private_cluster = { 0 };
     int status;
@@ -266,8 +282,7 @@ int job_request_run(struct job_request *request, struct session *session,
         status = session_connect(session, err);
     } else {
         interrupt_hold();
-        status = private_cluster_start(&private_cluster, session, daemons,
-                                       submission.task_memory_mb, err);
+        status = private_cluster_start(&private_cluster, session, daemons, &submission, err);
     }
     if (status == 0)
         status = run_on_cluster(request, session, &private_cluster, &submission, err);

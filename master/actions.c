@@ -52,7 +52,17 @@ void master_act(struct master *master)
         case ACT_NODE_JOINED:
             log_info("worker %s joined", action->node_name.text);
             break;
+        case ACT_NODE_DRAINS:
+            log_info("worker %s is draining", action->node_name.text);
+            break;
+        case ACT_NODE_DRAINED:
+            break;
+        case ACT_NODE_LEFT:
+            log_info("worker %s has drained and left", action->node_name.text);
+            rpc_wake(master->server, departure_topic(cluster));
+            break;
         case ACT_NODE_LOST:
+            rpc_wake(master->server, departure_topic(cluster));
             log_warn("worker %s is lost", action->node_name.text);
             break;
         case ACT_APP_MASTER_LOST:

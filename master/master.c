@@ -31,11 +31,6 @@ static void on_sweep(void *context)
     history_sweep(master);
 }
 
-static void on_stop(void *loop)
-{
-    (void)event_base_loopbreak(loop);
-}
-
 static void restore_job(void *cluster, const Pb__JobRecord *record)
 {
     cluster_restore_job(cluster, record);
@@ -58,7 +53,7 @@ static int open_state(struct master *master, struct err *err)
             tokens_load(&master->tokens, master->store, err) < 0)
             return -1;
     }
-    cluster_init(&master->cluster, started_ms, now_ms());
+    cluster_init(&master->cluster, &master->sharing, started_ms, now_ms());
     return master->store ? store_load_jobs(master->store, restore_job, &master->cluster, err) : 0;
 }
 
@@ -67,13 +62,14 @@ int master_run(const struct master_options *options, struct err *err)
     static struct master master;
     master = (struct master){ .options = options, .loop = loop_new() };
     process_raise_file_limit();
-    if (open_state(&master, err) < 0 || master_serve_calls(&master, err) < 0 ||
+    if (sharing_load(&master.sharing, &options->settings, err) < 0 ||
+        open_state(&master, err) < 0 || master_serve_calls(&master, err) < 0 ||
         (options->status_fd >= 0 && master_serve_status(&master, err) < 0))
         return -1;
     loop_every(master.loop, TICK_MS, on_tick, &master);
     loop_every(master.loop, SWEEP_MS, on_sweep, &master);
-    loop_on_signal(master.loop, SIGTERM, on_stop, master.loop);
-    loop_on_signal(master.loop, SIGINT, on_stop, master.loop);
+    loop_on_signal(master.loop, SIGTERM, loop_stop, master.loop);
+    loop_on_signal(master.loop, SIGINT, loop_stop, master.loop);
     (void)event_base_dispatch(master.loop);
     store_close(master.store);
     return 0;

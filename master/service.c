@@ -30,7 +30,7 @@ static void on_new_job(struct rpc_call *call)
     struct err err;
     Pb__NewJobReply reply = PB__NEW_JOB_REPLY__INIT;
     if (access_user_account(call, &reply.account, &err) < 0 ||
-        cluster_name_job(&master->cluster, request->task_memory_mb, &id, &err) < 0 ||
+        cluster_name_job(&master->cluster, request, &id, &err) < 0 ||
         staging_create(&master->staging, id.text, reply.account ? call->caller.subject : NULL,
                        &err) < 0) {
         rpc_fail(call, &err);
@@ -108,6 +108,21 @@ static void reply_with_orders(struct rpc_call *call, Pb__NodeOrders *orders)
     rpc_reply(call, &orders->base);
 }
 
+static void on_drain_node(struct rpc_call *call)
+{
+    struct master *master = call->owner;
+    const Pb__DrainNode *request = call->request;
+    struct err err;
+    Pb__NodeList *list = cluster_drain(&master->cluster, request, now_ms(), &call->arena, &err);
+    master_act(master);
+    if (!list)
+        rpc_fail(call, &err);
+    else if (request->n_awaited && (list->n_nodes || list->partial) && !call->expired)
+        rpc_hold(call, departure_topic(&master->cluster));
+    else
+        rpc_reply(call, &list->base);
+}
+
 static void on_heartbeat(struct rpc_call *call)
 {
     struct master *master = call->owner;
@@ -125,7 +140,7 @@ static void on_heartbeat(struct rpc_call *call)
     else if (heartbeat->wait && !call->expired && node->version <= heartbeat->seen_version)
         rpc_hold(call, node->info->id);
     else
-        reply_with_orders(call, cluster_orders(&master->cluster, node, &call->arena));
+        reply_with_orders(call, cluster_orders(node, &call->arena));
 }
 
 static void on_worker_hang_up(void *owner, struct rpc_tag poll)
@@ -241,6 +256,7 @@ int master_serve_calls(struct master *master, struct err *err)
         { &pb__list_jobs__descriptor, ROLES_THAT_READ, on_list_jobs },
         { &pb__kill_job__descriptor, ROLES_THAT_SUBMIT, on_kill_job },
         { &pb__list_nodes__descriptor, ROLES_THAT_READ, on_list_nodes },
+        { &pb__drain_node__descriptor, ROLE_OPERATOR, on_drain_node },
         { &pb__create_token__descriptor, ROLE_OPERATOR, on_create_token },
         { &pb__list_tokens__descriptor, ROLE_OPERATOR, on_list_tokens },
         { &pb__revoke_token__descriptor, ROLE_OPERATOR, on_revoke_token },

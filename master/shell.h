@@ -12,6 +12,7 @@
 struct master {
     const struct master_options *options;
     struct event_base *loop;
+    struct sharing sharing;
     struct cluster cluster;
     struct store *store; /* NULL if nothing has to last */
     struct staging staging;
@@ -29,6 +30,11 @@ static inline uint64_t status_topic(const struct cluster_job *job)
 static inline uint64_t allocation_topic(const struct cluster_job *job)
 {
     return (uintptr_t)&job->allocation_version;
+}
+
+static inline uint64_t departure_topic(const struct cluster *cluster)
+{
+    return (uintptr_t)&cluster->departures;
 }
 
 /* actions.c: carries out what the core has decided. Ends the process if that cannot be stored. */

@@ -4,6 +4,8 @@
 #include "base/settings.h"
 
 #define DEFAULT_QUEUE "default"
+#define MOST_PREFERENCES 64 /* of workers, in an AppMaster's request */
+#define SHELTER_AFTER 100   /* attempts, after which a task is no longer killed for other jobs */
 
 struct queue_config {
     char *name;

@@ -55,6 +55,22 @@ static inline void *vec_room_for_one(void *items, size_t count, size_t *capacity
             vec_remove(vec, after_ - 1, 1);                                                        \
     } while (0)
 
+/* The index of the first item for which `is_before`, an expression of the pointer `item`, is false.
+ * It must be false of all later ones too. */
+#define vec_partition_point(vec, item, is_before)                                                  \
+    __extension__({                                                                                \
+        size_t low_ = 0;                                                                           \
+        for (size_t high_ = (vec)->count; low_ < high_;) {                                         \
+            size_t middle_ = (low_ + high_) / 2;                                                   \
+            __typeof__(*(vec)->items) *item = (vec)->items + middle_;                              \
+            if (is_before)                                                                         \
+                low_ = middle_ + 1;                                                                \
+            else                                                                                   \
+                high_ = middle_;                                                                   \
+        }                                                                                          \
+        low_;                                                                                      \
+    })
+
 #define vec_free(vec)                                                                              \
     do {                                                                                           \
         free((vec)->items);                                                                        \

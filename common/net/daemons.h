@@ -1,6 +1,7 @@
 /* What the master and a worker are started with, by their commands or by a private cluster. */
 #pragma once
 
+#include "base/settings.h"
 #include "net/auth.h"
 
 struct master_options {
@@ -8,6 +9,7 @@ struct master_options {
     /* A private cluster's master has no use for durable state, but still needs the directory. */
     const char *state_dir;
     bool durable;
+    struct settings settings; /* borrowed; they declare the queues */
     int listen_fd;
     int status_fd; /* or -1 */
     bool status_uses_tls;
@@ -26,7 +28,7 @@ struct worker_options {
     const char *address; /* the same, as peers reach it */
 };
 
-/* Each runs until SIGTERM or SIGINT. */
+/* Each runs until SIGTERM or SIGINT. SIGTERM has a worker drain first. */
 struct daemons {
     int (*run_master)(const struct master_options *options, struct err *err);
     int (*run_worker)(const struct worker_options *options, struct err *err);

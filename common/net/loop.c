@@ -93,3 +93,8 @@ void loop_offload(struct event_base *loop, loop_fn *work, loop_fn *done, void *c
     struct callback *callback = callback_new((struct callback){ loop, work, done, context, false });
     (void)pthread_detach(thread_start(work_then_schedule, callback));
 }
+
+void loop_stop(void *loop)
+{
+    (void)event_base_loopbreak(loop);
+}

@@ -19,15 +19,15 @@ static void adopt(struct cluster *cluster, struct node *node, const Pb__Containe
     if (!job)
         return;
     const Pb__JobRecord *record = job->record;
-    struct container *container = container_add(cluster, job, node, reported);
     bool is_current = job->recovering && record->app_master && reported->epoch == record->epoch &&
                       !id_list_has(&cluster->lost_in_recovery, node->info->id);
-    if (is_current && container->is_app_master) {
+    bool is_wanted =
+        is_current && (!reported->app_master || record->state == PB__JOB_STATE__RUNNING);
+    struct container *container = container_add(cluster, job, node, reported, is_wanted);
+    if (is_wanted && container->is_app_master) {
         job->app_master = container;
         job->heard_at = cluster->clock.now;
-    } else if (!is_current || record->state != PB__JOB_STATE__RUNNING) {
-        container_release(cluster, container);
-    } else if (!job->address) {
+    } else if (is_wanted && !job->address) {
         job->address = xstrdup(reported->app_master);
     }
 }

@@ -18,21 +18,14 @@ int cluster_check_app_master(const struct cluster_job *job, uint32_t epoch, stru
     return err_set(err, ERR_STALE, "AppMaster %u of %s has been replaced", epoch, job->id.text);
 }
 
-static void forget_exits(struct cluster_job *job, uint64_t seen_version)
-{
-    while (job->exits.count && job->exits.items[0].version <= seen_version)
-        vec_remove(&job->exits, 0, 1);
-    if (!job->exits.count)
-        arena_free(&job->exit_arena);
-}
-
 void app_master_launch(struct cluster *cluster, struct cluster_job *job, struct node *node)
 {
     Pb__JobRecord *record = job->record;
     record->epoch++;
     job->app_master = container_grant(cluster, job, node, true);
     job->heard_at = cluster->clock.now;
-    job->has_wanted = false;
+    job->has_wanted = job->evicted = false;
+    count_app_master(cluster, job, 1);
     pb__app_master_place__init(&job->place);
     job->place.node = node->info->id;
     job->place.container = job->app_master->id;
@@ -75,14 +68,15 @@ static void forget_app_master(struct cluster *cluster, struct cluster_job *job)
 {
     job->app_master = NULL;
     job->record->app_master = NULL;
-    job->sequence = 0;
+    count_app_master(cluster, job, -1);
+    job->sequence = job->applied_version = job->spared.count = 0;
     forget_exits(job, UINT64_MAX);
     containers_release_tasks(cluster, job);
 }
 
 static uint32_t epochs_of_step(const Pb__JobRecord *record)
 {
-    return record->epoch - (record->step ? record->step->input_epoch : 0);
+    return record->epoch - (record->step ? record->step->input_epoch : 0) - record->evictions;
 }
 
 void app_master_lost(struct cluster *cluster, struct cluster_job *job, const Pb__Node *node,
@@ -111,6 +105,23 @@ void app_master_lost(struct cluster *cluster, struct cluster_job *job, const Pb_
     cluster_job_move(cluster, job, state); /* stored, so that no master adopts this epoch again */
 }
 
+void app_master_evict(struct cluster *cluster, struct cluster_job *job)
+{
+    container_release(cluster, job->app_master);
+    forget_app_master(cluster, job);
+    job->evicted = true;
+    job->newcomer_until = 0;
+    job->record->has_evictions = true;
+    job->record->evictions++;
+    cluster_job_move(cluster, job, job->record->state);
+}
+
+bool app_master_has_successor(const struct cluster *cluster, const struct cluster_job *job)
+{
+    return job->record->app_master_crashes + 1 < MOST_RUNNING_CRASHES &&
+           has_other_worker(cluster, job, job->app_master ? job->app_master->node : NULL);
+}
+
 void expire_app_masters(struct cluster *cluster)
 {
     Pb__ContainerExit silence = PB__CONTAINER_EXIT__INIT;
@@ -128,8 +139,7 @@ void expire_app_masters(struct cluster *cluster)
         schedule(cluster);
 }
 
-static void set_report(struct cluster *cluster, struct cluster_job *job,
-                       const Pb__JobReport *report)
+void set_report(struct cluster *cluster, struct cluster_job *job, const Pb__JobReport *report)
 {
     if (!report)
         return;
@@ -138,72 +148,6 @@ static void set_report(struct cluster *cluster, struct cluster_job *job,
     arena_free(&job->report_arena);
     job->report_arena = arena;
     announce_status(cluster, job);
-}
-
-int cluster_allocate(struct cluster *cluster, struct cluster_job *job, const Pb__Allocate *request,
-                     uint64_t now, struct err *err)
-{
-    awake_clock_advance(&cluster->clock, now);
-    if (cluster_check_app_master(job, request->epoch, err) < 0)
-        return -1;
-    job->heard_at = cluster->clock.now;
-    if (request->sequence <= job->sequence)
-        return 0;
-    if (job->sequence == 0) {
-        free(job->address);
-        job->address = xstrdup(request->address);
-    }
-    job->sequence = request->sequence;
-    forget_exits(job, request->seen_version);
-    if (job->record->state != PB__JOB_STATE__RUNNING)
-        return 0;
-
-    job->wanted = request->wanted;
-    job->has_wanted |= job->wanted > 0;
-    job->memory_mb = request->memory_mb;
-    id_list_assign(&job->avoided, request->avoided_nodes, request->n_avoided_nodes);
-    for (size_t i = 0; i < request->n_released; i++)
-        VEC_EACH (container, &job->containers)
-            if ((*container)->id == request->released[i] && !(*container)->is_app_master)
-                container_release(cluster, *container);
-    set_report(cluster, job, request->report);
-    schedule(cluster);
-    return 0;
-}
-
-Pb__Allocation *cluster_allocation(const struct cluster *cluster, const struct cluster_job *job,
-                                   struct arena *arena)
-{
-    Pb__Allocation *allocation = message_new(arena, &pb__allocation__descriptor);
-    allocation->version = job->allocation_version;
-    allocation->state = job->record->state;
-    allocation->commit =
-        allocation->state == PB__JOB_STATE__COMMITTING ? job->record->commit : NULL;
-    VEC_EACH (each, &job->containers) {
-        const struct container *container = *each;
-        if (container->is_app_master || container->epoch != job->record->epoch)
-            continue;
-        Pb__Grant *grant = message_new(arena, &pb__grant__descriptor);
-        grant->container = container->id;
-        grant->node = container->node->info;
-        grant->memory_mb = container->memory_mb;
-        message_append(arena, allocation, grants, grant);
-    }
-    VEC_EACH (reported, &job->exits)
-        message_append(arena, allocation, exits, reported->exit);
-    VEC_EACH (node, &cluster->nodes) {
-        allocation->cluster_slots += (*node)->info->slots;
-        message_append(arena, allocation, live_nodes, (*node)->info->id);
-        if ((*node)->info->memory_mb < job->record->submission->task_memory_mb)
-            message_append(arena, allocation, small_nodes, (*node)->info->id);
-    }
-    allocation->partial = job->recovering;
-    allocation->lost_nodes = cluster->lost_in_recovery.items;
-    allocation->n_lost_nodes = cluster->lost_in_recovery.count;
-    allocation->has_successor =
-        job->record->app_master_crashes + 1 < MOST_RUNNING_CRASHES &&
-        has_other_worker(cluster, job, job->app_master ? job->app_master->node : NULL);
-    return allocation;
 }
 
 /* The next step gets an AppMaster of its own, so nothing of this one's can reach into it. */
@@ -215,7 +159,7 @@ static void start_next_step(struct cluster *cluster, struct cluster_job *job,
     record->earlier_steps = message_clone(&job->step_arena, &record->report->base);
     record->step = message_clone(&job->step_arena, &next->base);
     record->step->input_epoch = record->epoch;
-    record->app_master_crashes = 0;
+    record->app_master_crashes = record->evictions = 0;
     if (job->app_master)
         container_release(cluster, job->app_master);
     forget_app_master(cluster, job);

@@ -10,19 +10,48 @@
 #include "base/id_list.h"
 #include "base/ids.h"
 #include "base/message.h"
-#include "base/vec.h"
+#include "base/sharing.h"
+#include "master/core/shares.h"
+#include "master/core/size.h"
 #include "proto/master.pb-c.h"
 
 struct container {
     uint64_t id; /* also the version of the orders that first listed it */
     struct cluster_job *job;
     struct node *node;
-    uint32_t epoch, memory_mb;
+    uint32_t epoch;
+    struct size size;
+    int64_t load;            /* what it counts for in its job's share */
+    uint64_t listed_version; /* of the allocation that first listed it */
     bool is_app_master;
     bool released; /* it keeps its slot until its worker reports it gone */
+
+    /* For preemption. */
+    enum recall {
+        NOT_RECALLED,
+        RECALLED_OR_OTHER,
+        RECALLED_ITSELF
+    } recall;
+    uint64_t working_since; /* on its current task */
+    uint64_t doomed_at;     /* or 0 */
+    bool is_sheltered;      /* its task has been killed too often */
+    bool is_taken;          /* in the current round */
 };
 
 typedef VEC(struct container *) container_list;
+
+typedef VEC(struct node *) node_list;
+
+struct claim {
+    struct cluster_job *job;
+    struct size size;
+    int64_t queue_cores; /* if not 0, it is met only while its queue holds fewer */
+};
+
+struct held_job {
+    struct id_text id;
+    bool finished;
+};
 
 struct node {
     Pb__Node *info;
@@ -32,9 +61,58 @@ struct node {
     uint64_t poll_sequence; /* of the newest that was a long poll */
     uint64_t heard_at;
     container_list containers;
-    uint32_t used_slots, app_masters;
-    uint64_t used_memory_mb;
-    VEC(struct id_text) held_jobs;
+    Pb__NodeState state;
+    uint32_t app_masters;
+    struct size used;    /* by all of its containers */
+    struct size held;    /* by those that are not released */
+    struct size claimed; /* by `claims` */
+    struct size leaving; /* during a round of preemption */
+    VEC(struct claim) claims;
+    size_t seat; /* in the room index */
+    VEC(struct held_job) held_jobs;
+};
+
+/* Workers that are alike. */
+struct node_kind {
+    struct size size;
+    bool switches_user;
+    Pb__NodeState state;
+    int count;
+};
+
+struct departure {
+    uint64_t node, version;
+};
+
+struct room {
+    uint32_t cores, memory_mb;
+    float busy;
+};
+
+struct room_index {
+    node_list seats;
+    struct room *tree; /* from index 1, with a leaf for each seat from `leaves` on */
+    size_t leaves;
+};
+
+struct queue {
+    struct share share;
+    const struct queue_config *config;
+    struct size held, claimed, leaving; /* as in a node */
+    uint32_t running_jobs;              /* those with an AppMaster */
+    uint64_t core_ms, counted_until, preempted;
+};
+
+/* One user's jobs in one queue. */
+struct user {
+    struct share share;
+    char *name;
+    uint32_t running_jobs;
+};
+
+struct preference {
+    char worker[256];
+    uint32_t containers;
 };
 
 struct reported_exit {
@@ -52,7 +130,8 @@ struct cluster_job {
     Pb__JobRecord *record;
     struct arena record_arena, report_arena, step_arena;
     uint64_t status_version;
-    container_list containers;
+    container_list containers; /* sorted by id */
+    uint32_t workers_with_files;
     bool recovering; /* workers may yet report containers that an earlier master granted */
     VEC(struct crash) crashes; /* of its AppMasters, under this master */
     Pb__AppMasterPlace place;  /* for the record to point at */
@@ -61,13 +140,30 @@ struct cluster_job {
     struct container *app_master; /* NULL also until its worker reports it to a new master */
     uint64_t heard_at;
     bool has_wanted; /* any container */
-    id_list avoided;
+    id_list avoided, spared;
+    VEC(struct preference) preferences;
     char *address;
-    uint64_t sequence, allocation_version;
-    uint32_t wanted, memory_mb;
+    uint64_t sequence, allocation_version, applied_version;
+    uint32_t wanted;
+    struct size size; /* of the next container */
+    bool can_run;     /* some worker could hold that */
     uint32_t granted; /* task containers that are not released */
     VEC(struct reported_exit) exits;
     struct arena exit_arena;
+
+    /* Its standing, until it ends. */
+    struct queue *queue;
+    struct share share;
+    bool has_run, evicted;
+    uint64_t ran_at;         /* when a task's container last ended */
+    uint64_t newcomer_until; /* see job_is_newcomer() */
+    uint64_t refused_at;     /* the value of `admissions` when it last found no place */
+    node_list claims;
+    uint64_t reserved_node; /* or 0 */
+    uint32_t times_overtaken, times_preempted;
+    bool has_recalls;
+    uint32_t planned; /* these two last for a round of preemption */
+    struct lineup *lineup;
 };
 
 enum action_kind {
@@ -77,6 +173,9 @@ enum action_kind {
     ACT_NEW_ALLOCATION, /* for the job's AppMaster */
     ACT_NEW_ORDERS,     /* for the node */
     ACT_NODE_JOINED,
+    ACT_NODE_DRAINS,
+    ACT_NODE_DRAINED,
+    ACT_NODE_LEFT, /* once drained */
     ACT_NODE_LOST,
     ACT_APP_MASTER_LOST,
 };
@@ -96,14 +195,32 @@ struct cluster {
     id_list lost_in_recovery;
     uint64_t stamp; /* versions and container ids; later than any earlier master's too */
     uint32_t jobs_named;
-    VEC(struct node *) nodes;         /* sorted by id */
     VEC(struct cluster_job *) jobs;   /* in order of submission */
     VEC(struct cluster_job *) active; /* those that have not ended */
     void *jobs_by_id;
     VEC(struct action) actions;
+
+    node_list nodes; /* sorted by id */
+    node_list nodes_by_name, draining;
+    VEC(struct node_kind) kinds; /* these two leave out those that are drained */
+    struct size size;
+    struct room_index room;
+    VEC(struct departure) departures; /* all that came after the version `departures_from` */
+    uint64_t departures_from;
+
+    const struct sharing *sharing;
+    struct queue *queues; /* one for each of those */
+    struct share root;
+    VEC(struct share *) aside;
+    struct size least_wanted; /* no job is waiting for less */
+    uint32_t running_jobs;
+    uint64_t admissions, reviewed_at;
+    bool admission_due, draining_due;
 };
 
-void cluster_init(struct cluster *cluster, uint64_t started_ms, uint64_t now);
+/* Borrows `sharing`. The cluster must not move. */
+void cluster_init(struct cluster *cluster, const struct sharing *sharing, uint64_t started_ms,
+                  uint64_t now);
 void cluster_free(struct cluster *cluster);
 /* Call several times a second. */
 void cluster_tick(struct cluster *cluster, uint64_t now);
@@ -114,22 +231,25 @@ struct node *cluster_find_node(const struct cluster *cluster, uint64_t id); /* o
 void cluster_heartbeat(struct cluster *cluster, const Pb__Heartbeat *heartbeat, uint64_t now);
 /* The connection that carried that long poll has closed. */
 void cluster_hang_up(struct cluster *cluster, uint64_t node_id, uint64_t sequence, uint64_t now);
-Pb__NodeOrders *cluster_orders(const struct cluster *cluster, const struct node *node,
-                               struct arena *arena);
+Pb__NodeOrders *cluster_orders(const struct node *node, struct arena *arena);
+/* draining.c. Returns NULL if the request is the first and names no worker. */
+Pb__NodeList *cluster_drain(struct cluster *cluster, const Pb__DrainNode *request, uint64_t now,
+                            struct arena *arena, struct err *err);
 
 /* Jobs: jobs.c */
 
 struct cluster_job *cluster_find_job(const struct cluster *cluster, const char *id); /* or NULL */
 /* Takes in a job that an earlier master stored. */
 void cluster_restore_job(struct cluster *cluster, const Pb__JobRecord *record);
-/* Refuses a job whose tasks no worker could hold. */
-int cluster_name_job(struct cluster *cluster, uint32_t task_memory_mb, struct id_text *id,
+/* Refuses a job whose queue is unknown, or whose tasks that queue or no worker could hold. */
+int cluster_name_job(struct cluster *cluster, const Pb__NewJob *request, struct id_text *id,
                      struct err *err);
 void cluster_submit(struct cluster *cluster, const Pb__Submission *submission, uint64_t now);
 int cluster_kill(struct cluster *cluster, struct cluster_job *job, const char *cause, uint64_t now,
                  struct err *err);
 
-/* AppMasters: app_masters.c. Each refuses with ERR_STALE one that has been replaced. */
+/* AppMasters: app_masters.c and allocations.c. Each refuses with ERR_STALE one that has been
+ * replaced. */
 
 int cluster_check_app_master(const struct cluster_job *job, uint32_t epoch, struct err *err);
 int cluster_allocate(struct cluster *cluster, struct cluster_job *job, const Pb__Allocate *request,
@@ -145,7 +265,7 @@ int cluster_abort(struct cluster *cluster, struct cluster_job *job, const Pb__Ab
 int cluster_unregister(struct cluster *cluster, struct cluster_job *job,
                        const Pb__Unregister *request, uint64_t now, struct err *err);
 
-/* Views: status.c */
+/* Views: status.c and queues.c */
 
 Pb__JobStatus *cluster_job_status(const struct cluster *cluster, const struct cluster_job *job,
                                   struct arena *arena);

@@ -31,8 +31,10 @@ static struct cluster_job *add_job(struct cluster *cluster, const Pb__JobRecord 
     if (!tsearch(job, &cluster->jobs_by_id, compare_ids))
         abort();
     vec_push(&cluster->jobs, job);
-    if (!job_state_is_final(record->state))
+    if (!job_state_is_final(record->state)) {
         vec_push(&cluster->active, job);
+        queue_add_job(cluster, job);
+    }
     return job;
 }
 
@@ -46,6 +48,9 @@ void cluster_job_free(struct cluster_job *job)
     vec_free(&job->exits);
     vec_free(&job->crashes);
     vec_free(&job->avoided);
+    vec_free(&job->spared);
+    vec_free(&job->preferences);
+    vec_free(&job->claims);
     free(job->address);
     free(job);
 }
@@ -57,10 +62,12 @@ void cluster_restore_job(struct cluster *cluster, const Pb__JobRecord *record)
     cluster->recovering |= job->recovering;
 }
 
-int cluster_name_job(struct cluster *cluster, uint32_t task_memory_mb, struct id_text *id,
+int cluster_name_job(struct cluster *cluster, const Pb__NewJob *request, struct id_text *id,
                      struct err *err)
 {
-    if (check_task_fits(cluster, task_memory_mb, err) < 0)
+    struct size task = { request->task_cores, request->task_memory_mb };
+    if (check_queue_takes(cluster, request->queue, task, err) < 0 ||
+        check_task_fits(cluster, task, err) < 0)
         return -1;
     *id = job_id_make(cluster->started_ms, ++cluster->jobs_named);
     return 0;
@@ -79,29 +86,28 @@ void cluster_submit(struct cluster *cluster, const Pb__Submission *submission, u
     Pb__JobRecord record = PB__JOB_RECORD__INIT;
     record.submission = (Pb__Submission *)submission;
     record.submitted_ms = wall_clock(cluster);
-    cluster_job_move(cluster, add_job(cluster, &record), PB__JOB_STATE__QUEUED);
-    schedule(cluster);
+    struct cluster_job *job = add_job(cluster, &record);
+    cluster_job_move(cluster, job, PB__JOB_STATE__QUEUED);
+    schedule_for(cluster, job);
 }
 
 static void end_job(struct cluster *cluster, struct cluster_job *job)
 {
     job->record->ended_ms = wall_clock(cluster);
+    queue_remove_job(cluster, job);
     job->app_master = NULL;
     job->record->app_master = NULL;
     VEC_EACH (container, &job->containers)
         container_release(cluster, *container);
-    VEC_EACH (node, &cluster->nodes)
-        if (node_holds_files(*node, job))
-            announce_orders(cluster, *node);
-    for (size_t i = 0; i < cluster->active.count; i++)
-        if (cluster->active.items[i] == job)
-            vec_remove(&cluster->active, i, 1);
+    nodes_finish_job(cluster, job);
+    vec_remove_item(&cluster->active, job);
     vec_push(&cluster->actions, (struct action){ .kind = ACT_JOB_ENDED, .job = job });
 }
 
 void cluster_job_move(struct cluster *cluster, struct cluster_job *job, Pb__JobState state)
 {
     job->record->state = state;
+    cluster->admission_due = cluster->draining_due = true;
     vec_push(&cluster->actions, (struct action){ .kind = ACT_SAVE_JOB, .job = job });
     if (state != PB__JOB_STATE__RUNNING)
         containers_release_tasks(cluster, job);

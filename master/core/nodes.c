@@ -1,21 +1,16 @@
 /* Workers: what they report, and what they are told. */
 #include <stdio.h>
 
+#include "base/text.h"
 #include "master/core/internal.h"
 #include "net/rpc.h"
+
+#define MOST_DEPARTURES 4096
 
 /* Where the node is, or would go. */
 static size_t position_of(const struct cluster *cluster, uint64_t id)
 {
-    size_t low = 0, high = cluster->nodes.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (cluster->nodes.items[middle]->info->id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return vec_partition_point(&cluster->nodes, each, (*each)->info->id < id);
 }
 
 struct node *cluster_find_node(const struct cluster *cluster, uint64_t id)
@@ -25,14 +20,38 @@ struct node *cluster_find_node(const struct cluster *cluster, uint64_t id)
     return found ? cluster->nodes.items[at] : NULL;
 }
 
-static void announce_membership(struct cluster *cluster, enum action_kind kind,
-                                const struct node *node)
+static size_t first_not_before(const struct cluster *cluster, const char *name)
+{
+    return vec_partition_point(&cluster->nodes_by_name, each,
+                               strcmp((*each)->info->name, name) < 0);
+}
+
+struct node *next_node_called(const struct cluster *cluster, const char *name, size_t *at)
+{
+    for (*at = *at == SIZE_MAX ? first_not_before(cluster, name) : *at + 1;
+         *at < cluster->nodes_by_name.count; ++*at) {
+        struct node *node = cluster->nodes_by_name.items[*at];
+        if (worker_is_called(node->info->name, name))
+            return node;
+        if (!text_starts_with(node->info->name, name))
+            break;
+    }
+    return NULL;
+}
+
+void announce_membership(struct cluster *cluster, enum action_kind kind, const struct node *node)
 {
     struct action action = { .kind = kind, .node = node->info->id };
     (void)snprintf(action.node_name.text, sizeof action.node_name.text, "%s", node->info->name);
     vec_push(&cluster->actions, action);
-    VEC_EACH (job, &cluster->active)
-        announce_allocation(cluster, *job);
+    VEC_EACH (each, &cluster->active) {
+        struct cluster_job *job = *each;
+        if (job->record->app_master)
+            announce_allocation(cluster, job);
+        job->can_run = job_could_run(cluster, job, job->size);
+        job_review_want(cluster, job);
+    }
+    cluster->admission_due = cluster->draining_due = true;
 }
 
 static struct node *join(struct cluster *cluster, const Pb__Heartbeat *heartbeat)
@@ -41,6 +60,9 @@ static struct node *join(struct cluster *cluster, const Pb__Heartbeat *heartbeat
     struct node *node = xcalloc(1, sizeof *node);
     node->info = message_clone(&node->arena, &info->base);
     vec_insert(&cluster->nodes, position_of(cluster, info->id), node);
+    vec_insert(&cluster->nodes_by_name, first_not_before(cluster, info->name), node);
+    count_node(cluster, node, 1);
+    room_add(&cluster->room, node);
     announce_orders(cluster, node);
     announce_membership(cluster, ACT_NODE_JOINED, node);
     adopt_containers(cluster, node, heartbeat);
@@ -52,9 +74,28 @@ void node_free(struct node *node)
     VEC_EACH (container, &node->containers)
         free(*container);
     vec_free(&node->containers);
+    vec_free(&node->claims);
     vec_free(&node->held_jobs);
     arena_free(&node->arena);
     free(node);
+}
+
+static void forget_held_job(struct cluster *cluster, const struct held_job *held)
+{
+    struct cluster_job *job = cluster_find_job(cluster, held->id.text);
+    if (job && job->workers_with_files) {
+        job->workers_with_files--;
+        announce_status(cluster, job);
+    }
+}
+
+static void note_departure(struct cluster *cluster, const struct node *node)
+{
+    if (cluster->departures.count == MOST_DEPARTURES) {
+        cluster->departures_from = cluster->departures.items[MOST_DEPARTURES / 2 - 1].version;
+        vec_remove(&cluster->departures, 0, MOST_DEPARTURES / 2);
+    }
+    vec_push(&cluster->departures, (struct departure){ node->info->id, ++cluster->stamp });
 }
 
 static void lose_node(struct cluster *cluster, struct node *node)
@@ -62,9 +103,19 @@ static void lose_node(struct cluster *cluster, struct node *node)
     if (cluster->recovering)
         vec_push(&cluster->lost_in_recovery, node->info->id);
     vec_remove(&cluster->nodes, position_of(cluster, node->info->id), 1);
+    vec_remove_item(&cluster->nodes_by_name, node);
+    vec_remove_item(&cluster->draining, node);
+    while (node->claims.count)
+        claim_drop(cluster, node->claims.items[0].job, node);
     while (node->containers.count)
         container_end(cluster, node->containers.items[node->containers.count - 1], NULL);
-    announce_membership(cluster, ACT_NODE_LOST, node);
+    VEC_EACH (held, &node->held_jobs)
+        forget_held_job(cluster, held);
+    count_node(cluster, node, -1);
+    room_remove(&cluster->room, node);
+    note_departure(cluster, node);
+    announce_membership(
+        cluster, node->state == PB__NODE_STATE__DRAINED ? ACT_NODE_LEFT : ACT_NODE_LOST, node);
     node_free(node);
     schedule(cluster);
 }
@@ -103,49 +154,52 @@ const Pb__ContainerExit *exit_in(const Pb__Heartbeat *heartbeat, uint64_t contai
     return NULL;
 }
 
-bool node_holds_files(const struct node *node, const struct cluster_job *job)
+static struct held_job *find_held(const struct node *node, const char *id)
 {
     VEC_EACH (held, &node->held_jobs)
-        if (strcmp(held->text, job->id.text) == 0)
-            return true;
-    return false;
+        if (strcmp(held->id.text, id) == 0)
+            return held;
+    return NULL;
 }
 
-static bool is_finished(const struct cluster *cluster, const char *id)
+void nodes_finish_job(struct cluster *cluster, const struct cluster_job *job)
 {
-    const struct cluster_job *job = cluster_find_job(cluster, id);
-    return !job || job_state_is_final(job->record->state);
+    for (size_t i = 0, left = job->workers_with_files; left && i < cluster->nodes.count; i++) {
+        struct held_job *held = find_held(cluster->nodes.items[i], job->id.text);
+        if (held) {
+            held->finished = true;
+            announce_orders(cluster, cluster->nodes.items[i]);
+            left--;
+        }
+    }
 }
 
-static bool is_among(const char *id, char *const *ids, size_t count)
+static void add_held_job(struct cluster *cluster, struct node *node, const char *id)
 {
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(ids[i], id) == 0)
-            return true;
-    return false;
+    struct cluster_job *job = cluster_find_job(cluster, id);
+    struct held_job held = { .finished = !job || job_state_is_final(job->record->state) };
+    (void)snprintf(held.id.text, sizeof held.id.text, "%s", id);
+    vec_push(&node->held_jobs, held);
+    if (job)
+        job->workers_with_files++;
+    if (held.finished)
+        announce_orders(cluster, node);
 }
 
+/* A worker keeps its jobs in order and adds to the end, so one pass finds what has changed. */
 static void note_held_jobs(struct cluster *cluster, struct node *node,
                            const Pb__Heartbeat *heartbeat)
 {
     size_t kept = 0;
     VEC_EACH (held, &node->held_jobs) {
-        struct cluster_job *job = cluster_find_job(cluster, held->text);
-        if (is_among(held->text, heartbeat->jobs, heartbeat->n_jobs))
-            kept++;
-        else if (job)
-            announce_status(cluster, job);
+        if (kept < heartbeat->n_jobs && strcmp(held->id.text, heartbeat->jobs[kept]) == 0)
+            node->held_jobs.items[kept++] = *held;
+        else
+            forget_held_job(cluster, held);
     }
-    node->held_jobs.count = 0;
-    bool any_finished = false;
-    for (size_t i = 0; i < heartbeat->n_jobs; i++) {
-        struct id_text id;
-        (void)snprintf(id.text, sizeof id.text, "%s", heartbeat->jobs[i]);
-        vec_push(&node->held_jobs, id);
-        any_finished |= is_finished(cluster, id.text);
-    }
-    if (any_finished && kept < heartbeat->n_jobs)
-        announce_orders(cluster, node);
+    node->held_jobs.count = kept;
+    for (size_t i = kept; i < heartbeat->n_jobs; i++)
+        add_held_job(cluster, node, heartbeat->jobs[i]);
 }
 
 void cluster_heartbeat(struct cluster *cluster, const Pb__Heartbeat *heartbeat, uint64_t now)
@@ -170,6 +224,9 @@ void cluster_heartbeat(struct cluster *cluster, const Pb__Heartbeat *heartbeat, 
             container_end(cluster, container, exit_in(heartbeat, container->id));
     }
     note_held_jobs(cluster, node, heartbeat);
+    if (heartbeat->draining)
+        node_drain(cluster, node);
+    claims_serve(cluster, node);
     schedule(cluster);
 }
 
@@ -181,11 +238,11 @@ static void list_job_once(Pb__NodeOrders *orders, Pb__Submission *submission, st
     message_append(arena, orders, jobs, submission);
 }
 
-Pb__NodeOrders *cluster_orders(const struct cluster *cluster, const struct node *node,
-                               struct arena *arena)
+Pb__NodeOrders *cluster_orders(const struct node *node, struct arena *arena)
 {
     Pb__NodeOrders *orders = message_new(arena, &pb__node_orders__descriptor);
     orders->version = node->version;
+    orders->state = node->state;
     VEC_EACH (each, &node->containers) {
         const struct container *container = *each;
         if (container->released)
@@ -195,14 +252,15 @@ Pb__NodeOrders *cluster_orders(const struct cluster *cluster, const struct node 
         order->job = container->job->id.text;
         order->epoch = container->epoch;
         order->step = container->job->record->step;
-        order->memory_mb = container->memory_mb;
+        order->has_cores = (order->cores = (uint32_t)container->size.cores) > 1;
+        order->memory_mb = (uint32_t)container->size.memory_mb;
         order->app_master = container->is_app_master ? NULL : container->job->address;
         message_append(arena, orders, containers, order);
-        if (!node_holds_files(node, container->job))
+        if (!find_held(node, order->job))
             list_job_once(orders, container->job->record->submission, arena);
     }
     VEC_EACH (held, &node->held_jobs)
-        if (is_finished(cluster, held->text))
-            message_append(arena, orders, finished_jobs, held->text);
+        if (held->finished)
+            message_append(arena, orders, finished_jobs, held->id.text);
     return orders;
 }

@@ -1,119 +1,71 @@
-/* Who gets the next container, and where.
- *
- * An AppMaster is small and mostly idle, so it takes no slot and no task memory: AppMasters can
- * never keep their own tasks from running. Their number on a worker is limited instead. */
+/* Who gets the next free container: the job whose turn it is in the tree of shares. One that does
+ * not fit is passed over here, and has room made for it by preemption.c. */
 #include "master/core/internal.h"
 
-#define APP_MASTERS_PER_SLOT 2
-#define UNFIT 4 /* the distrust of a worker on which a job's AppMaster could not even begin */
+#define LEAST_REVIEW_GAP_MS 50
 
-int check_task_fits(const struct cluster *cluster, uint32_t memory_mb, struct err *err)
+void set_aside(struct cluster *cluster, struct share *share)
 {
-    uint32_t largest = 0;
-    VEC_EACH (node, &cluster->nodes)
-        largest = (uint32_t)max_u64(largest, (*node)->info->memory_mb);
-    if (!cluster->nodes.count || memory_mb <= largest)
-        return 0;
-    return err_set(err, ERR_INVALID,
-                   "a task needs %u MB but the largest worker has %u MB; lower "
-                   "mapreduce.map.memory.mb and mapreduce.reduce.memory.mb, or add a larger worker",
-                   memory_mb, largest);
+    vec_push(&cluster->aside, share);
+    share_set_aside(share, true);
 }
 
-static uint32_t distrust(const struct cluster_job *job, const struct node *node)
+void bring_back(struct cluster *cluster)
 {
-    uint32_t sum = 0;
-    VEC_EACH (crash, &job->crashes)
-        if (crash->node == node->info->id)
-            sum += crash->before_any_task ? UNFIT : 1;
-    return sum;
+    while (cluster->aside.count)
+        share_set_aside(cluster->aside.items[--cluster->aside.count], false);
 }
 
-bool has_other_worker(const struct cluster *cluster, const struct cluster_job *job,
-                      const struct node *than)
+static void grant_what_is_free(struct cluster *cluster)
 {
-    VEC_EACH (node, &cluster->nodes)
-        if (*node != than && distrust(job, *node) < UNFIT)
-            return true;
-    return false;
-}
-
-static bool suits_app_master_better(const struct cluster_job *job, const struct node *node,
-                                    const struct node *than)
-{
-    if (distrust(job, node) != distrust(job, than))
-        return distrust(job, node) < distrust(job, than);
-    return node->app_masters < than->app_masters;
-}
-
-static struct node *place_app_master(const struct cluster *cluster, const struct cluster_job *job)
-{
-    struct node *best = NULL;
-    VEC_EACH (each, &cluster->nodes) {
-        struct node *node = *each;
-        if (node->app_masters < APP_MASTERS_PER_SLOT * node->info->slots &&
-            (!best || suits_app_master_better(job, node, best)))
-            best = node;
-    }
-    bool worth_waiting =
-        best && distrust(job, best) >= UNFIT && has_other_worker(cluster, job, best);
-    return worth_waiting ? NULL : best;
-}
-
-/* The least busy worker, which spreads a job's disk and network load. */
-static struct node *place_task(const struct cluster *cluster, const struct cluster_job *job)
-{
-    struct node *best = NULL;
-    VEC_EACH (each, &cluster->nodes) {
-        struct node *node = *each;
-        if (node->used_slots < node->info->slots &&
-            node->used_memory_mb + job->memory_mb <= node->info->memory_mb &&
-            (!best || (uint64_t)node->used_slots * best->info->slots <
-                          (uint64_t)best->used_slots * node->info->slots) &&
-            !id_list_has(&job->avoided, node->info->id))
-            best = node;
-    }
-    return best;
-}
-
-static void start_app_masters(struct cluster *cluster)
-{
-    for (size_t i = 0; i < cluster->active.count; i++) {
-        struct cluster_job *job = cluster->active.items[i];
-        if (job->record->app_master)
-            continue;
-        struct node *node = place_app_master(cluster, job);
-        if (node) {
-            app_master_launch(cluster, job, node);
-        } else if (job->record->state == PB__JOB_STATE__KILLING) {
-            /* A kill does not wait for a worker. The client removes what the job wrote. */
-            cluster_job_move(cluster, job, PB__JOB_STATE__KILLED);
-            i--;
+    for (struct share *next;
+         room_may_hold(cluster, cluster->least_wanted) && (next = share_next(&cluster->root));) {
+        struct cluster_job *job = job_of(next);
+        struct node *node;
+        if (!queue_has_room(job)) {
+            set_aside(cluster, &job->queue->share);
+        } else if (!(node = room_find(cluster, job))) {
+            set_aside(cluster, next);
+        } else {
+            container_grant(cluster, job, node, false);
+            if (job->claims.count)
+                claim_drop(cluster, job, job->claims.items[job->claims.count - 1]);
         }
     }
-}
-
-/* Gives one container to the job that has the fewest, the oldest first. */
-static bool grant_one(struct cluster *cluster)
-{
-    struct cluster_job *neediest = NULL;
-    struct node *place = NULL;
-    VEC_EACH (each, &cluster->active) {
-        struct cluster_job *job = *each;
-        if (job->granted >= job->wanted || (neediest && job->granted >= neediest->granted))
-            continue;
-        struct node *node = place_task(cluster, job);
-        if (node) {
-            neediest = job;
-            place = node;
-        }
-    }
-    return neediest && container_grant(cluster, neediest, place, false);
+    bring_back(cluster);
 }
 
 void schedule(struct cluster *cluster)
 {
-    start_app_masters(cluster);
-    while (grant_one(cluster))
-        ;
+    admit_jobs(cluster);
+    grant_what_is_free(cluster);
+    release_drained_nodes(cluster);
+}
+
+void schedule_for(struct cluster *cluster, const struct cluster_job *job)
+{
+    schedule(cluster);
+    bool waits = !job->record->app_master || (job->wanted && !job->granted && !job->claims.count);
+    if (waits && job_is_newcomer(cluster, job) &&
+        cluster->clock.now - cluster->reviewed_at >= LEAST_REVIEW_GAP_MS)
+        review_shares(cluster);
+}
+
+void review_shares(struct cluster *cluster)
+{
+    cluster->reviewed_at = cluster->clock.now;
+    cluster->least_wanted = (struct size){ INT32_MAX, INT32_MAX };
+    VEC_EACH (job, &cluster->active)
+        job_review_want(cluster, *job);
+    VEC_EACH (share, &cluster->root.children) {
+        struct share *next = share_next(*share);
+        (*share)->capped = next && !queue_has_room(job_of(next));
+    }
+    shares_settle(&cluster->root, cluster->clock.now);
+    move_idle_app_masters(cluster);
+    cluster->admission_due = cluster->draining_due = true;
+    schedule(cluster);
+    admit_newcomer(cluster);
+    preempt(cluster);
+    schedule(cluster);
 }

@@ -1,23 +1,6 @@
 /* Read-only views of the cluster. */
 #include "master/core/internal.h"
 
-static char *waiting_for(const struct cluster *cluster, const struct cluster_job *job,
-                         struct arena *arena)
-{
-    struct err too_large;
-    if (job_state_is_final(job->record->state))
-        return NULL;
-    if (!cluster->nodes.count)
-        return "a worker: none has joined the cluster";
-    if (!job->record->app_master)
-        return "other jobs to end: the workers are running as many as they may";
-    if (job->granted || !job->wanted)
-        return NULL;
-    if (check_task_fits(cluster, job->memory_mb, &too_large) < 0)
-        return arena_printf(arena, "a larger worker: %s", too_large.text);
-    return "a free slot: other jobs are using them all";
-}
-
 Pb__JobStatus *cluster_job_status(const struct cluster *cluster, const struct cluster_job *job,
                                   struct arena *arena)
 {
@@ -26,8 +9,7 @@ Pb__JobStatus *cluster_job_status(const struct cluster *cluster, const struct cl
     status->version = job->status_version;
     status->containers = (uint32_t)job->containers.count;
     status->waiting_for = waiting_for(cluster, job, arena);
-    VEC_EACH (node, &cluster->nodes)
-        status->workers_with_files += node_holds_files(*node, job);
+    status->workers_with_files = job->workers_with_files;
     return status;
 }
 
@@ -58,6 +40,20 @@ Pb__JobList *cluster_job_list(const struct cluster *cluster, size_t most_ended, 
     return list;
 }
 
+Pb__NodeStatus *node_status(const struct cluster *cluster, const struct node *node,
+                            struct arena *arena)
+{
+    Pb__NodeStatus *status = message_new(arena, &pb__node_status__descriptor);
+    status->node = node->info;
+    status->used_slots = (uint32_t)node->used.cores;
+    status->used_memory_mb = (uint64_t)node->used.memory_mb;
+    status->app_masters = node->app_masters;
+    status->state = node->state;
+    if (node->state == PB__NODE_STATE__DRAINING)
+        list_awaited_jobs(cluster, node, status, arena);
+    return status;
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strverscmp((*(Pb__NodeStatus *const *)a)->node->name,
@@ -67,30 +63,9 @@ static int compare_names(const void *a, const void *b)
 Pb__NodeList *cluster_node_list(const struct cluster *cluster, struct arena *arena)
 {
     Pb__NodeList *list = message_new(arena, &pb__node_list__descriptor);
-    VEC_EACH (node, &cluster->nodes) {
-        Pb__NodeStatus *status = message_new(arena, &pb__node_status__descriptor);
-        status->node = (*node)->info;
-        status->used_slots = (*node)->used_slots;
-        status->used_memory_mb = (*node)->used_memory_mb;
-        status->app_masters = (*node)->app_masters;
-        message_append(arena, list, nodes, status);
-    }
+    VEC_EACH (node, &cluster->nodes)
+        message_append(arena, list, nodes, node_status(cluster, *node, arena));
     if (list->n_nodes)
         qsort(list->nodes, list->n_nodes, sizeof *list->nodes, compare_names);
-    return list;
-}
-
-Pb__QueueList *cluster_queue_list(const struct cluster *cluster, struct arena *arena)
-{
-    Pb__QueueList *list = message_new(arena, &pb__queue_list__descriptor);
-    Pb__QueueStatus *status = message_new(arena, &pb__queue_status__descriptor);
-    status->name = "default";
-    status->weight = status->share = 1;
-    VEC_EACH (node, &cluster->nodes) {
-        status->used_cores += (*node)->used_slots;
-        status->used_memory_mb += (*node)->used_memory_mb;
-        status->running_jobs += (*node)->app_masters;
-    }
-    message_append(arena, list, queues, status);
     return list;
 }

@@ -81,7 +81,9 @@ def test_a_job_is_queued_until_a_worker_joins(tmp_path):
         cluster.start_worker("--slots", 2, "--memory-mb", 3000)
         cluster.run("job", "wait", job)
         assert read_parts(tmp_path / "out") == [b"setting colour\tred\n"]
-        assert re.search(r"\n127\.0\.0\.1:\d+ +\d/2 +\d+/3000", cluster.run("node", "list").stdout)
+        assert re.search(
+            r"\n127\.0\.0\.1:\d+ +ACTIVE +\d/2 +\d+/3000", cluster.run("node", "list").stdout
+        )
         too_large = "-Dmapreduce.map.memory.mb=3001", tmp_path / "orders", tmp_path / "other"
         assert "largest worker has 3000 MB" in cluster.fail("run", "sort", *too_large)
 

@@ -12,6 +12,7 @@ struct sim_app_master {
     char *address;
     struct link link;
     struct job job;
+    data_places places;
     struct ending ending;
     bool writing;
 };
@@ -99,6 +100,8 @@ static void act(struct sim_app_master *master)
     }
     job->actions.count = 0;
     check_job_core(job);
+    if (!master->container.job->first_task_at && job->counters.values[COUNTER_LAUNCHED_MAPS])
+        master->container.job->first_task_at = world.now;
     if (job->journal.size && !master->writing) {
         master->writing = true;
         after(process, random_delay(300), write_journal, master);
@@ -118,7 +121,11 @@ static bool part_exists(void *context, const Pb__TaskResult *result)
 
 static struct job_config configure(const struct job_script *script, const Pb__JournalPlan *plan)
 {
-    struct phase_config any = { 0, TASK_MB, script->max_attempts, script->max_failed_percent,
+    struct phase_config any = { 0,
+                                1 + script->extra_cores,
+                                TASK_MB,
+                                script->max_attempts,
+                                script->max_failed_percent,
                                 script->speculative };
     struct job_config config = { { any, any, any }, script->slow_start };
     config.phases[PB__TASK_KIND__MAP].tasks = plan->maps;
@@ -126,6 +133,16 @@ static struct job_config configure(const struct job_script *script, const Pb__Jo
     config.phases[PB__TASK_KIND__REDUCE].tasks = plan->reduces;
     config.phases[PB__TASK_KIND__REDUCE].memory_mb *= 1 + script->large;
     return config;
+}
+
+static data_places place_input(struct sim_app_master *master, uint32_t maps)
+{
+    for (size_t i = world.workers; i > 0; i--)
+        vec_push(&master->places,
+                 (struct data_place){ .worker = worker_on(&world.machines[i])->info.name });
+    for (uint32_t i = 0; i < maps; i++)
+        vec_push(&master->places.items[i % world.workers].maps, i);
+    return master->places;
 }
 
 static void plan(void *context)
@@ -150,6 +167,8 @@ static void plan(void *context)
     struct buf journal = { 0 };
     journal_inherit(&journal, &made, earlier, part_exists, job);
     struct job_config config = configure(&job->script, &made);
+    if (job->script.local)
+        config.places = place_input(master, made.maps);
     job_start(&master->job, &config, buf_slice(&journal), now_of(master));
     buf_free(&journal);
     trace(&master->container.process, "plans %u maps and %u reducers, and keeps %d tasks",
@@ -227,6 +246,9 @@ static void tick(void *context)
 
 static void release(struct process *process)
 {
+    VEC_EACH (place, &app_master_of(process)->places)
+        vec_free(&place->maps);
+    vec_free(&app_master_of(process)->places);
     job_free(&app_master_of(process)->job);
     ending_free(&app_master_of(process)->ending);
 }

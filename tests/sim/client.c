@@ -12,6 +12,11 @@ static uint32_t task_memory_mb(const struct sim_job *job)
     return job->script.large && job->script.reduces ? 2 * TASK_MB : TASK_MB;
 }
 
+static char *queue_name(const struct sim_job *job)
+{
+    return world.sharing.queues.items[job->script.queue].name;
+}
+
 static void call_master(struct sim_job *job, const ProtobufCMessage *message, answer_fn *on_answer)
 {
     call_start((struct call){ job->client, &world.machines[0].daemon, message, on_answer, job,
@@ -55,19 +60,28 @@ static void on_named(void *context, const void *reply, const struct err *err)
     Pb__Resource spec = PB__RESOURCE__INIT;
     Pb__Submission submission = PB__SUBMISSION__INIT;
     Pb__Submit submit = PB__SUBMIT__INIT;
-    spec.name = spec.sha256 = submission.name = submission.user = "";
+    spec.name = spec.sha256 = submission.name = "";
     submission.output = submission.staging = "";
     submission.job = id;
     submission.spec = &spec;
     submission.task_memory_mb = task_memory_mb(job);
+    submission.has_task_cores = submission.has_priority = true;
+    submission.task_cores += job->script.extra_cores;
+    submission.priority += job->script.urgency;
+    submission.queue = queue_name(job);
+    submission.user = arena_printf(&world.arena, "user%u", job->script.user);
     submit.submission = &submission;
     call_master(job, &submit.base, on_submitted);
 }
 
-static void ask_for_id(void *job)
+static void ask_for_id(void *context)
 {
+    struct sim_job *job = context;
     Pb__NewJob request = PB__NEW_JOB__INIT;
     request.task_memory_mb = task_memory_mb(job);
+    request.has_task_cores = true;
+    request.task_cores += job->script.extra_cores;
+    request.queue = queue_name(job);
     call_master(job, &request.base, on_named);
 }
 

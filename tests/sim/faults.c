@@ -15,6 +15,7 @@ static const struct {
     [KILL_WORKER] = { "kill the worker", 0, true },
     [POWER_OFF] = { "power off", 1, true },
     [KILL_MASTER] = { "kill the master", 0, true },
+    [DRAIN_WORKER] = { "drain the worker", 0, true },
     [PAUSE_WORKER] = { "pause the worker", 1, true },
     [PAUSE_MACHINE] = { "pause the machine", 1, true },
     [PAUSE_MASTER] = { "pause the master" },
@@ -63,6 +64,12 @@ static void restart(void *context)
         sim_master_start();
 }
 
+void faults_restart(struct machine *machine, uint64_t delay_ms)
+{
+    world.faults_end = max_u64(world.faults_end, world.now + delay_ms);
+    after(NULL, delay_ms, restart, machine);
+}
+
 static void hit_task(enum fault_kind kind, const struct sim_worker *worker, uint64_t until)
 {
     struct sim_container *task = NULL;
@@ -104,8 +111,10 @@ static void hit_machine(const struct fault *fault, struct machine *machine, uint
             until);
     if (kind == KILL_WORKER || kind == POWER_OFF) {
         sim_worker_kill(worker);
-        after(NULL, fault->lasts, restart, machine);
+        faults_restart(machine, fault->lasts);
     }
+    if (kind == DRAIN_WORKER)
+        sim_worker_drain(worker, fault->lasts);
     if (kind == PAUSE_WORKER || kind == PAUSE_MACHINE)
         pause_process(&worker->process, until);
     VEC_EACH (container, &worker->containers)

@@ -7,28 +7,56 @@
 
 static void check_node(const struct node *node)
 {
-    uint32_t slots = 0, wanted = 0, app_masters = 0;
-    uint64_t memory_mb = 0;
+    struct size used = { 0 }, held = { 0 }, claimed = { 0 };
+    uint32_t app_masters = 0;
     VEC_EACH (each, &node->containers) {
         const struct container *container = *each;
-        slots += !container->is_app_master;
         app_masters += container->is_app_master;
-        memory_mb += container->memory_mb;
-        wanted += !container->is_app_master && !container->released;
+        used = size_plus(used, container->size);
+        held = container->released ? held : size_plus(held, container->size);
         require(container->released || (container->epoch == container->job->record->epoch &&
                                         container->job->record->app_master),
                 "a container outlives its AppMaster's epoch");
     }
-    require(slots == node->used_slots && app_masters == node->app_masters &&
-                memory_mb == node->used_memory_mb,
+    VEC_EACH (claim, &node->claims)
+        claimed = size_plus(claimed, claim->size);
+    require(size_equal(used, node->used) && size_equal(held, node->held) &&
+                size_equal(claimed, node->claimed) && app_masters == node->app_masters,
             "the master has lost count of what %s runs", node->info->name);
-    require(wanted <= node->info->slots, "%s has more containers than slots", node->info->name);
+    require(size_fits(held, (struct size){ node->info->slots, node->info->memory_mb }),
+            "%s has more containers than it can hold", node->info->name);
+    require(node->state != PB__NODE_STATE__DRAINED || !node->containers.count,
+            "%s is drained, and has a container", node->info->name);
+}
+
+static void check_queue(const struct cluster *cluster, const struct queue *queue)
+{
+    int64_t cores = 0, load = 0;
+    uint32_t running = 0;
+    VEC_EACH (job, &cluster->active) {
+        if ((*job)->queue != queue)
+            continue;
+        running += (*job)->record->app_master != NULL;
+        VEC_EACH (container, &(*job)->containers) {
+            cores += (*container)->released ? 0 : (*container)->size.cores;
+            load += (*container)->released ? 0 : (*container)->load;
+        }
+    }
+    const struct queue_config *config = queue->config;
+    require(cores == queue->held.cores && load == queue->share.load &&
+                running == queue->running_jobs,
+            "the master has lost count of queue %s", config->name);
+    /* A new master grants containers before it has heard of all the old ones. */
+    require(!config->max_cores || cores <= config->max_cores || world.masters_started > 1,
+            "queue %s is over its limit", config->name);
 }
 
 void check_cluster(const struct cluster *cluster)
 {
     VEC_EACH (node, &cluster->nodes)
         check_node(*node);
+    for (size_t i = 0; i < QUEUES; i++)
+        check_queue(cluster, &cluster->queues[i]);
     size_t stored = 0;
     for (size_t i = 0; i < world.job_count; i++)
         stored += world.jobs[i].stored != NULL;
@@ -68,7 +96,7 @@ void check_job_core(const struct job *job)
         check_attempts(job, kind);
     uint32_t avoided = 0;
     VEC_EACH (host, &job->hosts)
-        avoided += !host->lost && !host->unconfirmed && !host->small &&
+        avoided += !host->lost && !host->unconfirmed && !host->small && !host->draining &&
                    id_list_has(&job->avoided_nodes, host->node->id);
     require(!job->fit_nodes || avoided < job->fit_nodes, "the job avoids the whole cluster");
 }
@@ -160,6 +188,8 @@ void check_discarding(const struct sim_job *job)
 
 static const char *find_leftover_on(const struct sim_worker *worker)
 {
+    if (worker->draining)
+        return "a draining worker";
     if (worker->containers.count)
         return "a container on a worker";
     for (size_t i = 0; i < world.job_count; i++)
@@ -180,8 +210,8 @@ const char *find_leftover(void)
     if (!cluster || cluster->nodes.count != world.workers)
         return "a daemon that has not come back";
     VEC_EACH (node, &cluster->nodes)
-        if ((*node)->containers.count)
-            return "a container on the master";
+        if ((*node)->containers.count || (*node)->claims.count)
+            return "a container or a claim on the master";
     const char *leftover = NULL;
     for (size_t i = 1; !leftover && i <= world.workers; i++)
         leftover = find_leftover_on(worker_on(&world.machines[i]));

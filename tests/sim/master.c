@@ -8,6 +8,7 @@
 struct sim_master {
     struct process process;
     struct cluster cluster;
+    uint64_t core_ms[QUEUES]; /* at the last tick */
 };
 
 static struct sim_master *master_of(struct process *process)
@@ -64,7 +65,7 @@ static void on_heartbeat(struct sim_master *master, struct request *request)
     else if (heartbeat->wait && !request->expired && node->version <= heartbeat->seen_version)
         request_hold(request, node->info->id);
     else
-        request_reply(request, &cluster_orders(&master->cluster, node, &world.arena)->base);
+        request_reply(request, &cluster_orders(node, &world.arena)->base);
 }
 
 static struct cluster_job *job_for(const struct sim_master *master, const char *id)
@@ -99,7 +100,7 @@ static void on_new_job(struct sim_master *master, struct request *request)
     struct err err;
     Pb__NewJobReply reply = PB__NEW_JOB_REPLY__INIT;
     reply.job = id.text;
-    if (cluster_name_job(&master->cluster, new_job->task_memory_mb, &id, &err) < 0)
+    if (cluster_name_job(&master->cluster, new_job, &id, &err) < 0)
         request_finish(request, -1, &err);
     else
         request_reply(request, &reply.base);
@@ -167,11 +168,25 @@ void sim_master_hang_up(struct process *master, uint64_t node, uint64_t sequence
     after(master, random_delay(30), on_hang_up, hang_up);
 }
 
+static void measure_contest(struct sim_master *master)
+{
+    struct arena arena = { 0 };
+    Pb__QueueStatus **queues = cluster_queue_list(&master->cluster, &arena)->queues;
+    bool contested = queues[0]->waiting_jobs && queues[1]->waiting_jobs;
+    for (size_t i = 0; i < QUEUES; i++) {
+        world.contested_core_ms[i] += contested ? queues[i]->core_ms - master->core_ms[i] : 0;
+        master->core_ms[i] = queues[i]->core_ms;
+    }
+    arena_free(&arena);
+}
+
 static void tick(void *context)
 {
     struct sim_master *master = context;
     cluster_tick(&master->cluster, clock_of(&master->process));
     act(master);
+    if (world.script.steady)
+        measure_contest(master);
     after(&master->process, TICK_MS, tick, master);
 }
 
@@ -189,7 +204,9 @@ void sim_master_start(void)
     machine->daemon = &master->process;
     machine->clock_offset = random_between(1, 1000000); /* it may be a new boot, or a new host */
     world.master_started_ms += 1000; /* as the store sees to, however the wall clock has jumped */
-    cluster_init(&master->cluster, world.master_started_ms, clock_of(&master->process));
+    world.masters_started++;
+    cluster_init(&master->cluster, &world.sharing, world.master_started_ms,
+                 clock_of(&master->process));
     for (size_t i = 0; i < world.job_count; i++)
         if (world.jobs[i].stored)
             cluster_restore_job(&master->cluster, world.jobs[i].stored);

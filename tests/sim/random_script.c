@@ -27,6 +27,7 @@ static void make_job(struct job_script *job)
     job->maps = draw(0, MOST_MAPS - 4);
     job->reduces = draw(0, MOST_REDUCES);
     job->map_ms = draw(1, one_in(2) ? 200 : 900);
+    job->map_ms *= one_in(8) ? 4 : 1; /* longer than the grace */
     job->reduce_ms = draw(1, one_in(2) ? 200 : 1500);
     job->uneven = one_in(2);
     job->sampled = job->reduces > 1 && job->maps && one_in(3);
@@ -35,6 +36,10 @@ static void make_job(struct job_script *job)
     job->large = one_in(5);
     job->speculative = !one_in(4);
     job->slow_start = draw(0, 2) / 2.0;
+    job->queue = draw(0, QUEUES - 1);
+    job->user = draw(0, 1);
+    job->urgency = one_in(4) ? (int)draw(0, 2) - 1 : 0;
+    job->local = one_in(4);
     job->max_attempts = one_in(4) ? draw(1, 3) : 4;
     job->max_failed_percent = one_in(4) ? draw(1, 100) : 0;
     if (one_in(job->max_failed_percent ? 2 : 20)) {
@@ -74,7 +79,16 @@ static void make_faults(struct script *script)
 void make_random_script(struct script *script)
 {
     make_workers(script);
-    for (uint32_t i = one_in(3) ? draw(2, MOST_JOBS - 1) : 1; i-- > 0;)
+    bool takes_two_cores = script->workers[0].slots > 1 && script->workers[1].slots != 1;
+    for (uint32_t i = one_in(2) ? draw(2, MOST_JOB_SCRIPTS - 1) : 1; i-- > 0;) {
         make_job(&script->jobs[i]);
+        script->jobs[i].extra_cores = takes_two_cores && one_in(3);
+        script->jobs[i].copies = one_in(40) ? draw(1, 5) : 0;
+    }
+    for (struct queue_config *queue = script->queues; queue < script->queues + QUEUES; queue++) {
+        queue->weight = draw(1, 4);
+        queue->max_cores = one_in(4) ? draw(1 + takes_two_cores, 3) : 0;
+        queue->max_jobs = one_in(6) ? draw(1, 2) : 0;
+    }
     make_faults(script);
 }

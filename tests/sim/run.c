@@ -13,11 +13,26 @@ void world_begin(const char *scenario, uint64_t seed, bool tracing)
     world.chance = random_between(1, UINT64_MAX); /* so that neighbouring seeds share no draws */
 }
 
+static void declare_queues(void)
+{
+    static char *const names[QUEUES] = { DEFAULT_QUEUE, "second", "third" };
+    struct settings none = { 0 };
+    world.sharing.grace_ms = (uint64_t)settings_integer(&none, SETTING_GRACE);
+    for (size_t i = 0; i < QUEUES; i++) {
+        struct queue_config queue = world.script.queues[i];
+        queue.name = names[i];
+        queue.weight = queue.weight ? queue.weight : 1;
+        vec_push(&world.sharing.queues, queue);
+    }
+}
+
 static void set_up(void)
 {
     const struct script *script = &world.script;
-    while (world.job_count < MOST_JOBS && script->jobs[world.job_count].submit_at)
-        world.job_count++;
+    for (size_t i = 0; i < MOST_JOB_SCRIPTS && script->jobs[i].submit_at; i++)
+        for (size_t copy = 0; copy <= script->jobs[i].copies; copy++)
+            world.jobs[world.job_count++].script = script->jobs[i];
+    declare_queues();
     sim_master_start();
     for (size_t i = 0; i < MOST_WORKERS && script->workers[i].slots; i++) {
         struct machine *machine = &world.machines[++world.workers];
@@ -28,10 +43,8 @@ static void set_up(void)
         trace(machine->daemon, "has %u slots%s and defect %d", machine->script.slots,
               machine->script.small ? ", little memory" : "", machine->script.defect);
     }
-    for (size_t i = 0; i < world.job_count; i++) {
-        world.jobs[i].script = script->jobs[i];
+    for (size_t i = 0; i < world.job_count; i++)
         sim_client_start(&world.jobs[i]);
-    }
     faults_schedule();
 }
 
@@ -62,5 +75,6 @@ void world_end(void)
     }
     vec_free(&world.processes);
     vec_free(&world.events);
+    vec_free(&world.sharing.queues);
     arena_free(&world.arena);
 }

@@ -1,6 +1,7 @@
 #include "tests/sim/scenarios.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/job_status.h"
 #include "tests/sim/world.h"
@@ -17,6 +18,16 @@
         .submit_at = START, .maps = map_count, .reduces = reduce_count, .map_ms = 1000,            \
         .reduce_ms = 1000, .max_attempts = attempts, __VA_ARGS__                                   \
     }
+/* Maps alone, with no retry to spare. */
+#define MAPS(after_ms, count, each_ms, ...)                                                        \
+    {                                                                                              \
+        .submit_at = START + (after_ms), .maps = count, .map_ms = each_ms, .max_attempts = 1,      \
+        __VA_ARGS__                                                                                \
+    }
+#define SLOTS(each) .workers = { { each }, { each } }
+#define FIFTY(each_ms)                                                                             \
+    .jobs = { MAPS(0, 8, each_ms, .copies = 24, .uneven = true),                                   \
+              MAPS(50, 8, each_ms, .copies = 24, .uneven = true, .queue = 1) }
 #define AT(ms, fault_kind, for_ms, where)                                                          \
     {                                                                                              \
         .kind = fault_kind, .at = START + (ms), .lasts = for_ms, .target = where                   \
@@ -93,7 +104,8 @@ const struct scenario scenarios[] = {
     { "reducers-hold-every-slot",
       { FOUR(SOUND), .jobs = { JOB(5, 3, 1) }, .faults = { AT(1300, KILL_WORKER, LONG, OTHER_WORKER) } },
       .most_ms = 3600, .counters = { COUNTS(PREEMPTED_REDUCES, 1, 2) } },
-    { "more-jobs-than-slots", { ONE, .jobs = { JOB(2, 1, 1), JOB(2, 1, 1), JOB(2, 1, 1), JOB(2, 1, 1) } } },
+    { "more-jobs-than-slots", { ONE, .jobs = { JOB(2, 1, 1), JOB(2, 1, 1), JOB(2, 1, 1), JOB(2, 1, 1) } },
+      .most_kills = 3 },
     { "only-large-worker-away",
       { .workers = { { 1 }, { 1, true } }, .jobs = { JOB(2, 1, 1, .large = true) },
         .faults = { AT(500, KILL_WORKER, 30000, 1) } },
@@ -125,6 +137,63 @@ const struct scenario scenarios[] = {
     { "backup-fails",
       { TWO(TENFOLD_SLOW), .jobs = { JOB(2, 0, 1, .speculative = true) }, .faults = { AT(2000, KILL_TASK, 0, 1) } },
       .counters = { COUNTS(SPECULATIVE_MAPS, 1, 1), COUNTS(FAILED_MAPS, 1, 1) } },
+
+    /* Sharing. The job that is checked comes first, whenever it is submitted. */
+    { "fifty-jobs", { SLOTS(2), FIFTY(100), .queues = { { .weight = 3 } } }, .share = 0.75 },
+    { "fifty-jobs-on-few-slots", { SLOTS(1), FIFTY(100), .queues = { { .weight = 2 } } }, .share = 2.0 / 3 },
+    { "fifty-jobs-on-one-slot", { ONE, FIFTY(100), .queues = { [1] = { .weight = 4 } } }, .share = 0.2 },
+    { "fifty-jobs-of-long-tasks", { SLOTS(4), FIFTY(1500), .queues = { { .weight = 2 } } },
+      .share = 2.0 / 3, .most_kills = 25 },
+    { "small-job-among-long-tasks", { SLOTS(2), .jobs = { MAPS(5000, 1, 100), MAPS(0, 8, LONG) } },
+      .starts_within_ms = 1400, .most_kills = 1 },
+    { "small-job-in-a-light-queue",
+      { SLOTS(2), .jobs = { MAPS(5000, 1, 100, .queue = 1), MAPS(0, 8, LONG) }, .queues = { { .weight = 50 } } },
+      .starts_within_ms = 1400, .most_kills = 1 },
+    { "small-job-on-one-slot", { ONE, .jobs = { MAPS(5000, 2, 100), MAPS(0, 1, LONG) } },
+      .starts_within_ms = 1400, .most_ms = 1700, .most_kills = 1 },
+    { "small-job-among-fifty", { SLOTS(2), .jobs = { MAPS(8000, 2, 100), MAPS(0, 1, 15000, .copies = 49) } },
+      .starts_within_ms = 1400, .most_ms = 1700, .most_kills = 5 },
+    { "small-job-just-after-fifty", { SLOTS(2), .jobs = { MAPS(100, 2, 100), MAPS(0, 1, 15000, .copies = 49) } },
+      .starts_within_ms = 1700, .most_ms = 2000, .most_kills = 5 },
+    { "hand-back-without-a-kill", { SLOTS(2), .jobs = { MAPS(0, 16, 700), MAPS(500, 8, 700) } },
+      .counters = { COUNTS(HANDED_BACK, 2, 4), COUNTS(LAUNCHED_MAPS, 16, 16) } },
+    { "equal-jobs-do-not-thrash",
+      { .workers = { { 3 } }, .jobs = { MAPS(0, 12, 10000), MAPS(4000, 12, 10000) } }, .most_kills = 1 },
+    { "user-with-many-jobs",
+      { SLOTS(2), .jobs = { MAPS(5000, 16, 500, .user = 1), MAPS(0, 16, 500, .copies = 9) } }, .most_ms = 4800 },
+    { "urgent-job", { SLOTS(2), .jobs = { MAPS(5000, 8, 1000, .urgency = 1), MAPS(0, 8, LONG) } },
+      .most_ms = 3400, .most_kills = 4 },
+    { "large-tasks-among-small-ones",
+      { .workers = { { 4 } }, .jobs = { MAPS(4000, 2, 500, .extra_cores = 3), MAPS(0, 16, 400, .copies = 19, .uneven = true) } },
+      .starts_within_ms = 2000, .most_ms = 20000, .most_kills = 4 },
+    { "queue-at-its-limit",
+      { SLOTS(2), .jobs = { MAPS(0, 12, 1000) }, .queues = { { .max_cores = 3 } } }, .least_ms = 4000, .most_ms = 4100 },
+    { "small-job-in-a-full-queue",
+      { SLOTS(2), .jobs = { MAPS(5000, 1, 100), MAPS(0, 4, LONG) }, .queues = { { .max_cores = 2 } } },
+      .starts_within_ms = 1400, .most_kills = 1 },
+    { "one-job-at-a-time",
+      { SLOTS(2), .jobs = { MAPS(50, 1, 1000), MAPS(0, 1, 3000) }, .queues = { { .max_jobs = 1 } } },
+      .least_ms = 3900, .most_ms = 4100 },
+    { "local-maps", { FOUR(SOUND), .jobs = { MAPS(0, 12, 1000, .local = true) } },
+      .counters = { COUNTS(DATA_LOCAL_MAPS, 12, 12) } },
+    { "few-local-maps", { FOUR(SOUND), .jobs = { MAPS(0, 2, 1, .local = true) } },
+      .counters = { COUNTS(DATA_LOCAL_MAPS, 2, 2) } },
+
+    /* Draining */
+    { "drain-among-maps",
+      { FOUR(SOUND), .jobs = { JOB(12, 3, 1, .slow_start = 1) }, .faults = { AT(1500, DRAIN_WORKER, 10, OTHER_WORKER) } },
+      .epochs = 1, .loses_no_worker = true,
+      .counters = { COUNTS(LAUNCHED_MAPS, 12, 12), COUNTS(LAUNCHED_REDUCES, 3, 3), COUNTS(HANDED_BACK, 1, 1) } },
+    { "drain-the-app-master",
+      { FOUR(SOUND), .jobs = { JOB(12, 3, 1, .slow_start = 1) }, .faults = { AT(1500, DRAIN_WORKER, 10, APP_MASTERS_WORKER) } },
+      .epochs = 1, .loses_no_worker = true, .counters = { COUNTS(LAUNCHED_MAPS, 12, 12) } },
+    { "drain-the-last-worker",
+      { ONE, .jobs = { JOB(3, 2, 1) }, .faults = { AT(1500, DRAIN_WORKER, LONG, 1) } },
+      .epochs = 1, .most_ms = 5100, .loses_no_worker = true, .counters = { COUNTS(LAUNCHED_MAPS, 3, 3) } },
+    { "drain-through-a-master-restart",
+      { TWO(SOUND), .jobs = { JOB(8, 1, 1, .slow_start = 1) },
+        .faults = { AT(1500, DRAIN_WORKER, 10, OTHER_WORKER), AT(2500, KILL_MASTER, 200, 1) } },
+      .epochs = 1, .loses_no_worker = true, .counters = { COUNTS(LAUNCHED_MAPS, 8, 8) } },
 
     /* The control plane */
     { "repeated-messages",
@@ -166,11 +235,28 @@ const struct scenario scenarios[] = {
 
 const size_t scenario_count = COUNT_OF(scenarios);
 
+static void check_sharing(const struct scenario *scenario)
+{
+    int64_t kills = 0;
+    for (size_t i = 1; i < world.job_count; i++)
+        require(world.jobs[i].stored->state == PB__JOB_STATE__SUCCEEDED, "job %zu has failed",
+                i + 1);
+    for (size_t i = 0; world.job_count > 1 && i < world.job_count; i++)
+        kills += counter_value(world.jobs[i].stored->report->counters, COUNTER_PREEMPTED);
+    require(kills <= scenario->most_kills, "%" PRId64 " containers were preempted", kills);
+    double first = (double)world.contested_core_ms[0],
+           both = first + (double)world.contested_core_ms[1];
+    double error =
+        fabs(first / both - scenario->share) / fmin(scenario->share, 1 - scenario->share);
+    require(!scenario->share || error <= 0.1, "the first queue had %.3f of %.0f core-ms",
+            first / both, both);
+}
+
 void check_scenario(const struct scenario *scenario)
 {
     const struct sim_job *job = &world.jobs[0];
     const Pb__JobRecord *record = job->stored;
-    uint64_t took = job->ended_at - START;
+    uint64_t took = job->ended_at - job->script.submit_at;
     require(record->state == (scenario->state ? scenario->state : PB__JOB_STATE__SUCCEEDED),
             "the job has %s: %s", job_state_name(record->state),
             record->cause ? record->cause : "");
@@ -180,6 +266,10 @@ void check_scenario(const struct scenario *scenario)
             record->epoch);
     require(took >= scenario->least_ms && (!scenario->most_ms || took <= scenario->most_ms),
             "it took %" PRIu64 " ms", took);
+    uint64_t waited = job->first_task_at - job->script.submit_at;
+    require(!scenario->starts_within_ms || waited <= scenario->starts_within_ms,
+            "it started after %" PRIu64 " ms", waited);
+    check_sharing(scenario);
     require(!scenario->loses_no_worker || !world.workers_lost, "a worker was taken for lost");
     for (size_t i = 0; i < COUNT_OF(scenario->counters) && scenario->counters[i].given; i++) {
         struct expected_counter expected = scenario->counters[i];

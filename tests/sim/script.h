@@ -1,10 +1,13 @@
 /* What a run is made of: machines, jobs and faults. Timing within it comes from the seed. */
 #pragma once
 
+#include "base/sharing.h"
 #include "worker/appmaster/core/ending.h"
 
 #define MOST_WORKERS 5
-#define MOST_JOBS 4
+#define MOST_JOB_SCRIPTS 4
+#define MOST_JOBS 52
+#define QUEUES 3
 #define MOST_MAPS 16
 #define MOST_REDUCES 4
 #define MOST_FAULTS 12
@@ -41,6 +44,11 @@ struct job_script {
     double slow_start;
     uint32_t bad_maps, bad_reduces; /* so many always fail */
     uint32_t max_attempts, max_failed_percent;
+    uint32_t queue, user; /* numbers from 0 */
+    int urgency;          /* its priority, from NORMAL */
+    uint32_t extra_cores; /* of each task */
+    bool local;           /* the workers hold the maps' input in turn, the last worker first */
+    uint32_t copies;      /* submitted after it */
 };
 
 enum fault_kind {
@@ -54,6 +62,7 @@ enum fault_kind {
     KILL_WORKER, /* these three restart when the fault ends */
     POWER_OFF,
     KILL_MASTER,
+    DRAIN_WORKER, /* it restarts that long after it has stopped */
     PAUSE_WORKER, /* the daemon alone */
     PAUSE_MACHINE,
     PAUSE_MASTER,
@@ -89,7 +98,8 @@ struct fault {
 
 struct script {
     struct machine_script workers[MOST_WORKERS]; /* up to the first with no slots */
-    struct job_script jobs[MOST_JOBS];           /* up to the first with no `submit_at` */
+    struct job_script jobs[MOST_JOB_SCRIPTS];    /* up to the first with no `submit_at` */
+    struct queue_config queues[QUEUES];          /* but for names, and weights of 1 */
     struct fault faults[MOST_FAULTS];
     bool steady; /* messages, storage and the start of a container take next to no time */
 };

@@ -13,6 +13,7 @@ static const ProtobufCMessage *describe(struct link *link, bool wait)
     Pb__Heartbeat *heartbeat = message_new(arena, &pb__heartbeat__descriptor);
     heartbeat->node = &worker->info;
     heartbeat->wait = wait;
+    heartbeat->has_draining = heartbeat->draining = worker->draining;
     heartbeat->sequence = ++worker->sequence;
     heartbeat->seen_version = worker->seen_version;
     VEC_EACH (each, &worker->containers) {
@@ -173,6 +174,12 @@ static void on_orders(struct link *link, const void *reply, const struct err *er
         hang_up(worker);
     if (orders && orders->version > worker->seen_version)
         take_orders(worker, orders);
+    if (orders && orders->state == PB__NODE_STATE__DRAINED) {
+        VEC_EACH (container, &worker->containers)
+            require(!(*container)->ordered, "%s is to stop, but has work", worker->info.name);
+        sim_worker_kill(worker);
+        faults_restart(worker->process.machine, worker->away_ms);
+    }
 }
 
 /* The reducer then looks at the files itself. */
@@ -211,6 +218,13 @@ void sim_worker_start(struct machine *machine)
     machine->daemon = &worker->process;
     worker->link = (struct link){ .owner = &worker->process, describe, on_orders };
     link_start(&worker->link);
+}
+
+void sim_worker_drain(struct sim_worker *worker, uint64_t away_ms)
+{
+    worker->draining = true;
+    worker->away_ms = away_ms;
+    link_push(&worker->link);
 }
 
 void sim_worker_kill(struct sim_worker *worker)

@@ -26,6 +26,8 @@ struct sim_worker {
     Pb__Node info;
     struct link link;
     uint64_t sequence, seen_version, poll_sequence;
+    bool draining;
+    uint64_t away_ms;       /* once it has drained */
     struct process *polled; /* the master that the poll went to */
     VEC(struct sim_container *) containers;
     struct local_files {
@@ -41,6 +43,7 @@ static inline struct sim_worker *worker_on(const struct machine *machine)
 
 /* worker.c */
 void sim_worker_start(struct machine *machine);
+void sim_worker_drain(struct sim_worker *worker, uint64_t away_ms);
 /* Its containers die with it. */
 void sim_worker_kill(struct sim_worker *worker);
 void sim_container_exit(struct sim_container *container, const char *cause);

@@ -58,7 +58,7 @@ struct sim_job {
     struct process *client;
     bool acknowledged, kill_acknowledged;
     const Pb__JobRecord *stored;
-    uint64_t ended_at;
+    uint64_t first_task_at, ended_at;
     uint64_t started_epochs;    /* a bit for each */
     struct process *app_master; /* the latest, dead or alive */
 
@@ -92,7 +92,9 @@ struct world {
     size_t job_count;
     VEC(struct process *) processes;
     uint64_t master_started_ms;
-    uint32_t workers_lost;
+    uint32_t workers_lost, masters_started;
+    struct sharing sharing;
+    uint64_t contested_core_ms[QUEUES]; /* used while the first two both wanted more */
 
     uint64_t losing_until, repeating_until, faults_end;
     uint32_t storage_failures; /* to come */
@@ -149,4 +151,6 @@ void sim_client_kill(struct sim_job *job);
 
 /* faults.c */
 void faults_schedule(void);
+/* Starts its daemon again after that long. */
+void faults_restart(struct machine *machine, uint64_t delay_ms);
 void faults_at_step(struct sim_job *job, enum ending_step step);

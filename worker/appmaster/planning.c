@@ -109,6 +109,7 @@ static struct phase_config configure_phase(const struct settings *settings, Pb__
     bool reduce = kind == PB__TASK_KIND__REDUCE;
     return (struct phase_config){
         .tasks = (uint32_t)tasks,
+        .cores = task_cores(settings, kind),
         .memory_mb = task_memory_mb(settings, kind),
         .max_attempts = (uint32_t)settings_integer(settings, reduce ? SETTING_REDUCE_MAX_ATTEMPTS
                                                                     : SETTING_MAP_MAX_ATTEMPTS),
@@ -127,7 +128,8 @@ static void on_planned(void *context)
     size_t tasks[] = { [PB__TASK_KIND__MAP] = master->plan.n_splits,
                        [PB__TASK_KIND__REDUCE] = master->plan.reduces,
                        [PB__TASK_KIND__SAMPLE] = master->plan.sample != NULL };
-    struct job_config config = { .slow_start = settings_fraction(settings, SETTING_SLOW_START) };
+    struct job_config config = { .slow_start = settings_fraction(settings, SETTING_SLOW_START),
+                                 .places = master->places };
     for (Pb__TaskKind kind = 0; kind < TASK_KINDS; kind++)
         config.phases[kind] = configure_phase(settings, kind, tasks[kind]);
     config.phases[PB__TASK_KIND__MAP].order = master->plan.largest_first;

@@ -37,6 +37,7 @@ struct app_master {
     struct job job;
     struct job_plan plan; /* these three are the planning thread's until the job is `planned` */
     uint32_t planned_slots;
+    data_places places;
     uint64_t input_bytes;
     struct journal_writer journal;
     struct timeline_sender timeline;
@@ -50,6 +51,9 @@ struct app_master {
 void app_master_act(struct app_master *master);
 /* planning.c: cuts the splits, reads a predecessor's journal, and starts the job. */
 void app_master_plan(struct app_master *master);
+/* data_places.c: a map is where its longest range is. They last as long as the process. */
+void find_data_places(data_places *places, const struct job_plan *plan,
+                      const struct settings *settings);
 /* journal_writer.c */
 void app_master_write_journal(struct app_master *master);
 /* report.c: all of it is in `arena`. NULL before there is a plan. */

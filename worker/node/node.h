@@ -43,6 +43,11 @@ struct local_container {
     const char *killed_for; /* the limit that it broke, in words */
 };
 
+struct drain {
+    bool has_begun, was_signalled;
+    uint64_t heard_at; /* from the master, or else when it began */
+};
+
 struct worker {
     const struct worker_options *options;
     struct event_base *loop;
@@ -54,6 +59,7 @@ struct worker {
     VEC(char *) spent_cgroups; /* of containers that have ended */
     uint64_t sequence, seen_version;
     bool in_touch, complained;
+    struct drain drain;
     struct err fatal;
     VEC(struct local_job *) jobs;
     VEC(struct local_container *) containers;
@@ -63,6 +69,11 @@ struct worker {
 void worker_take_orders(struct worker *worker, const Pb__NodeOrders *orders);
 /* Starts, kills and removes whatever the state now calls for. */
 void worker_reconcile(struct worker *worker);
+
+/* drain.c: each may stop the loop. */
+void drain_on_signal(void *context);
+void drain_take_orders(struct worker *worker, const Pb__NodeOrders *orders);
+void drain_without_master(struct worker *worker);
 
 /* launcher.c */
 void container_start(struct worker *worker, struct local_container *container);

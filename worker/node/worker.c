@@ -14,6 +14,7 @@ static const ProtobufCMessage *describe(void *context, bool wait, struct arena *
     Pb__Heartbeat *heartbeat = message_new(arena, &pb__heartbeat__descriptor);
     heartbeat->node = &worker->info;
     heartbeat->wait = wait;
+    heartbeat->has_draining = heartbeat->draining = worker->drain.has_begun;
     heartbeat->sequence = ++worker->sequence;
     heartbeat->seen_version = worker->seen_version;
     VEC_EACH (container, &worker->containers) {
@@ -38,12 +39,14 @@ static void on_orders(void *context, const void *reply)
     worker->in_touch = true;
     worker->complained = false;
     worker_take_orders(worker, reply);
+    drain_take_orders(worker, reply);
 }
 
 static void on_no_orders(void *context, const struct err *err)
 {
     struct worker *worker = context;
     worker->in_touch = false;
+    drain_without_master(worker);
     /* Once it has joined, only the master itself can make the worker give up. */
     bool has_joined = worker->seen_version != 0;
     if (has_joined ? err->kind == ERR_DENIED && !tls_met_other_key(err)
@@ -62,11 +65,6 @@ static void on_child_exit(void *worker)
 {
     containers_reap(worker);
     worker_reconcile(worker);
-}
-
-static void on_stop(void *loop)
-{
-    (void)event_base_loopbreak(loop);
 }
 
 static Pb__Node describe_node(const struct worker_options *options)
@@ -99,8 +97,8 @@ int worker_run(const struct worker_options *options, struct err *err)
         task_cgroups_open(&worker.cgroups);
 
     loop_on_signal(worker.loop, SIGCHLD, on_child_exit, &worker);
-    loop_on_signal(worker.loop, SIGTERM, on_stop, worker.loop);
-    loop_on_signal(worker.loop, SIGINT, on_stop, worker.loop);
+    loop_on_signal(worker.loop, SIGTERM, drain_on_signal, &worker);
+    loop_on_signal(worker.loop, SIGINT, loop_stop, worker.loop);
     struct state_link_owner owner = { &worker, &pb__node_orders__descriptor, describe, on_orders,
                                       on_no_orders };
     worker.link = state_link_start(worker.loop, &worker.master, &owner);

@@ -1,26 +1,25 @@
 /* The conversation with the master: what the job asks for, and what it has been given. */
+#include "base/sharing.h"
 #include "worker/appmaster/core/internal.h"
 
 #define MOST_FAILED_STARTS 8
+#define NEW_WORK_MS 250 /* the master takes a task that is not listed to have just begun */
 
-static int compare_ids(const void *a, const void *b)
+static bool is_among_sorted(const uint64_t *ids, size_t count, uint64_t id)
 {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
+    return count && bsearch(&id, ids, count, sizeof id, compare_ids);
 }
 
 static bool is_live(const Pb__Allocation *allocation, uint64_t node)
 {
-    return allocation->n_live_nodes && bsearch(&node, allocation->live_nodes,
-                                               allocation->n_live_nodes, sizeof node, compare_ids);
+    return allocation->lists_live_nodes
+               ? is_among_sorted(allocation->live_nodes, allocation->n_live_nodes, node)
+               : !ids_include(allocation->lost_nodes, allocation->n_lost_nodes, node);
 }
 
 static bool is_granted(const Pb__Allocation *allocation, uint64_t container)
 {
-    for (size_t i = 0; i < allocation->n_grants; i++)
-        if (allocation->grants[i]->container == container)
-            return true;
-    return false;
+    return is_among_sorted(allocation->containers, allocation->n_containers, container);
 }
 
 /* Whether it is rather this worker that the others cannot reach. */
@@ -57,6 +56,9 @@ static void on_container_gone(struct job *job, struct slot *slot, const Pb__Allo
     for (size_t i = 0; i < allocation->n_exits; i++)
         if (allocation->exits[i]->id == slot->container)
             exit = allocation->exits[i];
+    job->counters.values[COUNTER_PREEMPTED] +=
+        slot->state == SLOT_BUSY && slot->is_recalled && !exit &&
+        is_live(allocation, host_at(job, slot->host)->node->id);
     if (slot->state == SLOT_BUSY && exit)
         attempt_fail(job, slot, ERR_USER_CODE, exit->cause, slice_of_field(exit->log_tail));
     else if (slot->state == SLOT_BUSY)
@@ -73,6 +75,7 @@ static void add_slots(struct job *job, const Pb__Allocation *allocation)
             continue;
         struct slot slot = { .container = grant->container,
                              .host = host_index(job, grant->node),
+                             .cores = grant->cores,
                              .memory_mb = grant->memory_mb,
                              .heard_at = job->clock.now };
         vec_push(&job->slots, slot);
@@ -81,21 +84,46 @@ static void add_slots(struct job *job, const Pb__Allocation *allocation)
     }
 }
 
+static void note_recall(struct slot *slot, const Pb__Allocation *allocation)
+{
+    slot->any_will_do = is_among_sorted(allocation->recalled_or_other,
+                                        allocation->n_recalled_or_other, slot->container);
+    slot->is_recalled =
+        slot->any_will_do ||
+        is_among_sorted(allocation->recalled, allocation->n_recalled, slot->container);
+    slot->is_replaced &= slot->any_will_do;
+}
+
+static void note_draining(struct job *job, const Pb__Allocation *allocation)
+{
+    id_list_assign(&job->draining_nodes, allocation->draining_nodes, allocation->n_draining_nodes);
+    VEC_EACH (host, &job->hosts)
+        host->draining = !host->lost && id_list_has(&job->draining_nodes, host->node->id);
+}
+
 void apply_allocation(struct job *job, const Pb__Allocation *allocation)
 {
-    job->fit_nodes = (uint32_t)(allocation->n_live_nodes - allocation->n_small_nodes);
+    job->applied_version = allocation->partial ? 0 : allocation->version;
+    job->fit_nodes = allocation->fit_nodes;
+    /* What the job was admitted with: a private cluster may have fewer than it asked for. */
+    for (struct phase *phase = job->phases; phase < job->phases + TASK_KINDS; phase++)
+        phase->config.cores = (uint32_t)min_u64(phase->config.cores, allocation->task_cores);
     add_slots(job, allocation);
+    note_draining(job, allocation);
     VEC_EACH (host, &job->hosts) {
         if (host->lost)
             continue;
         uint64_t id = host->node->id;
-        host->small = ids_include(allocation->small_nodes, allocation->n_small_nodes, id);
+        host->small = host->node->memory_mb < allocation->task_memory_mb ||
+                      host->node->slots < allocation->task_cores;
         host->unconfirmed = allocation->partial && !is_live(allocation, id) &&
                             !ids_include(allocation->lost_nodes, allocation->n_lost_nodes, id);
     }
     for (size_t i = job->slots.count; i-- > 0;) {
         struct slot *slot = &job->slots.items[i];
-        if (!is_granted(allocation, slot->container) && !host_at(job, slot->host)->unconfirmed) {
+        if (is_granted(allocation, slot->container)) {
+            note_recall(slot, allocation);
+        } else if (!host_at(job, slot->host)->unconfirmed) {
             on_container_gone(job, slot, allocation);
             vec_remove(&job->slots, i, 1);
         }
@@ -134,6 +162,43 @@ void job_take_allocation(struct job *job, const Pb__Allocation *allocation, uint
     place_tasks(job);
 }
 
+static void list_work(const struct job *job, Pb__Allocate *request, struct arena *arena)
+{
+    struct work {
+        uint64_t container, ms;
+    } *list = arena_array(arena, struct work, job->slots.count);
+    size_t count = 0;
+    VEC_EACH (slot, &job->slots) {
+        if (slot->state != SLOT_BUSY)
+            continue;
+        if (job->clock.now - slot->attempt.started_at > NEW_WORK_MS)
+            list[count++] =
+                (struct work){ slot->container, job->clock.now - slot->attempt.started_at };
+        if (task_of(job, slot->attempt.id)->attempts >= SHELTER_AFTER) {
+            request->has_sheltered = true;
+            request->sheltered = slot->container;
+        }
+    }
+    if (count)
+        qsort(list, count, sizeof *list, compare_ids);
+    for (size_t i = 0; i < count; i++) {
+        message_append(arena, request, working, list[i].container);
+        message_append(arena, request, working_ms, list[i].ms);
+    }
+}
+
+/* With those that it has never used, which may have an earlier step's or AppMaster's files. */
+static void list_spared_nodes(const struct job *job, Pb__Allocate *request, struct arena *arena)
+{
+    VEC_EACH (id, &job->draining_nodes) {
+        bool is_needed = false;
+        VEC_EACH (host, &job->hosts)
+            is_needed |= host->draining && !host->lost && !host->is_spared && host->node->id == *id;
+        if (!is_needed)
+            message_append(arena, request, spared_nodes, *id);
+    }
+}
+
 Pb__Allocate *job_next_request(struct job *job, bool wait, struct arena *arena)
 {
     Pb__Allocate *request = message_new(arena, &pb__allocate__descriptor);
@@ -143,7 +208,13 @@ Pb__Allocate *job_next_request(struct job *job, bool wait, struct arena *arena)
     request->sequence = ++job->sequence;
     request->seen_version = job->seen_version;
     request->wanted = job->wanted;
-    request->memory_mb = job->wanted_memory_mb;
+    request->has_cores = request->has_applied_version = true;
+    request->cores = job->phases[job->wanted_kind].config.cores;
+    request->memory_mb = job->phases[job->wanted_kind].config.memory_mb;
+    request->applied_version = job->applied_version;
+    list_work(job, request, arena);
+    list_spared_nodes(job, request, arena);
+    list_preferences(job, request, arena);
     request->avoided_nodes = job->avoided_nodes.items;
     request->n_avoided_nodes = job->avoided_nodes.count;
     VEC_EACH (slot, &job->slots) {

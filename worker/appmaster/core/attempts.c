@@ -13,10 +13,13 @@ void attempt_start(struct job *job, struct slot *slot, Pb__TaskKind kind, uint32
         task_move(job, id, TASK_RUNNING);
     }
     slot->state = SLOT_BUSY;
+    slot->has_worked = true;
     slot->attempt = (struct running_attempt){ .id = id,
                                               .started_at = job->clock.now,
                                               .real_start = job->clock.real };
     count_task(job, kind, COUNTER_LAUNCHED_MAPS);
+    job->counters.values[COUNTER_DATA_LOCAL_MAPS] +=
+        kind == MAP && map_is_local(job, index, slot->host);
     if (kind == REDUCE) {
         job->counters.values[COUNTER_EARLY_REDUCES] += !phase_is_done(&job->phases[MAP]);
         redo_lost_outputs(job);

@@ -81,7 +81,7 @@ static uint32_t remember_failure(const struct job *job, struct task *task, uint3
     uint32_t tried = 0;
     for (size_t i = 0; i < REMEMBERED_FAILURES; i++) {
         const struct host *failed = host_at(job, task->failed_on[i]);
-        tried += !failed->lost && !failed->small;
+        tried += !failed->lost && !failed->small && !failed->draining;
     }
     return tried;
 }

@@ -10,18 +10,19 @@ uint32_t host_index(struct job *job, const Pb__Node *node)
     VEC_EACH (host, &job->hosts)
         if (!host->lost && host->node->id == node->id)
             return (uint32_t)(host - job->hosts.items);
-    vec_push(&job->hosts, (struct host){ .node = message_clone(&job->arena, &node->base) });
+    vec_push(&job->hosts, (struct host){ .node = message_clone(&job->arena, &node->base),
+                                         .place = place_of_worker(job, node->name) });
     return (uint32_t)job->hosts.count - 1;
 }
 
-static bool is_fit(const struct host *host)
+bool host_is_fit(const struct host *host)
 {
-    return !host->lost && !host->unconfirmed && !host->small;
+    return !host->lost && !host->unconfirmed && !host->small && !host->draining;
 }
 
 bool host_is_open(const struct host *host)
 {
-    return is_fit(host) && !host->avoided_until;
+    return host_is_fit(host) && !host->avoided_until;
 }
 
 void host_avoid(struct job *job, uint32_t index)
@@ -49,9 +50,9 @@ void review_hosts(struct job *job)
     VEC_EACH (host, &job->hosts) {
         if (host->avoided_until <= job->clock.now)
             host->avoided_until = 0;
-        if (!host->avoided_until || !is_fit(host))
+        if (!host->avoided_until || !host_is_fit(host))
             continue;
-        job->open_nodes--;
+        job->open_nodes -= job->open_nodes > 0;
         if (!longest || host->avoided_since < longest->avoided_since)
             longest = host;
     }

@@ -52,6 +52,12 @@ static inline void job_ask(struct job *job, enum job_action_kind kind, uint64_t 
     vec_push(&job->actions, (struct job_action){ kind, container });
 }
 
+static inline int compare_ids(const void *a, const void *b)
+{
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
 /* job.c */
 struct slot *find_slot(const struct job *job, uint64_t container); /* or NULL */
 void job_fail(struct job *job, const char *format, ...) PRINTF_LIKE(2);
@@ -90,7 +96,8 @@ void give_up_task(struct job *job, struct attempt_id attempt, uint32_t host, con
 
 /* hosts.c */
 uint32_t host_index(struct job *job, const Pb__Node *node);
-/* Whether it counts among `open_nodes`. */
+/* Whether it counts among `fit_nodes`, and `open_nodes`. */
+bool host_is_fit(const struct host *host);
 bool host_is_open(const struct host *host);
 /* Starts nothing there for a while, which is longer each time. */
 void host_avoid(struct job *job, uint32_t host);
@@ -101,11 +108,23 @@ void review_hosts(struct job *job);
 
 /* map_outputs.c */
 void lose_outputs_on(struct job *job, uint32_t host);
+/* Finds which draining workers the job can do without. */
+void review_draining_hosts(struct job *job);
 /* Call when a reducer is to start afresh. */
 void redo_lost_outputs(struct job *job);
 /* The reducer in `slot` could not get that map's output. May release the slot. */
 void judge_fetch_failure(struct job *job, struct slot *slot, struct attempt_id map,
                          enum err_kind kind, const char *cause);
+
+/* locality.c */
+void locality_init(struct job *job, data_places places);
+void locality_free(struct locality *locality);
+uint32_t place_of_worker(const struct job *job, const char *name); /* as `host.place` */
+/* Makes a map of that host the next fresh one, if it has any. Else returns false if those that are
+ * left all have a container starting beside their input. */
+bool bring_local_map_forward(struct job *job, uint32_t host);
+bool map_is_local(const struct job *job, uint32_t map, uint32_t host);
+void list_preferences(struct job *job, Pb__Allocate *request, struct arena *arena);
 
 /* speculation.c */
 void note_duration(struct job *job, const struct slot *slot);

@@ -28,8 +28,10 @@ void job_free(struct job *job)
         vec_free(&phase->retries);
     }
     timeline_free(job);
+    locality_free(&job->locality);
     free(job->cause);
     vec_free(&job->avoided_nodes);
+    vec_free(&job->draining_nodes);
     vec_free(&job->hosts);
     vec_free(&job->slots);
     vec_free(&job->finished_maps);
@@ -72,6 +74,7 @@ void job_start(struct job *job, const struct job_config *config, struct slice jo
         job->phases[kind].config = config->phases[kind];
         job->phases[kind].tasks = xcalloc(config->phases[kind].tasks, sizeof(struct task));
     }
+    locality_init(job, config->places);
     journal_replay(job, journal);
     apply_allocation(job, job->first_allocation);
     job->first_allocation = NULL;
@@ -200,5 +203,6 @@ void job_tick(struct job *job, uint64_t now)
         if (slot->state != SLOT_RELEASED && job->clock.now - slot->heard_at > CONTAINER_TIMEOUT_MS)
             expire_container(job, slot);
     mark_stragglers(job);
+    review_draining_hosts(job);
     place_tasks(job);
 }

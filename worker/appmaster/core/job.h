@@ -18,8 +18,16 @@
 #define REMEMBERED_DURATIONS 15
 #define ATTEMPTS_IN_A_BATCH 1000 /* so that one fits in a call, whatever its causes and inputs */
 
+/* A worker, by name or host, and the maps whose input it has. */
+struct data_place {
+    char *worker;
+    VEC(uint32_t) maps; /* in the order in which they should start */
+};
+
+typedef VEC(struct data_place) data_places;
+
 struct phase_config {
-    uint32_t tasks, memory_mb, max_attempts, max_failed_percent;
+    uint32_t tasks, cores, memory_mb, max_attempts, max_failed_percent;
     bool speculative;
     const uint32_t *order; /* in which tasks first start; borrowed, or NULL for their own */
 };
@@ -27,6 +35,17 @@ struct phase_config {
 struct job_config {
     struct phase_config phases[TASK_KINDS];
     double slow_start;
+    data_places places; /* borrowed */
+};
+
+/* Which maps that have never run are where. All is NULL for a job with no places. */
+struct locality {
+    data_places places;
+    struct place_state {
+        size_t next;     /* its maps before this have started */
+        uint32_t coming; /* containers that are starting there, as of the latest count */
+    } * states;
+    uint32_t *order, *position; /* the maps' order, which this changes, and its inverse */
 };
 
 /* Hosts go by their index in `job.hosts`, which starts at 1. */
@@ -69,7 +88,9 @@ struct host {
     Pb__Node *node;
     bool lost;
     bool unconfirmed; /* it has yet to report to a master that restarted */
-    bool small;
+    bool small, draining;
+    bool is_spared;                       /* draining, and no longer needed */
+    uint32_t place;                       /* its index among the job's, plus 1; or 0 */
     bool has_called, has_failed_to_start; /* a container there */
     uint32_t strikes, times_avoided, rejections;
     uint32_t unreachable_from;
@@ -78,7 +99,10 @@ struct host {
 
 struct slot {
     uint64_t container;
-    uint32_t host, memory_mb;
+    uint32_t host, cores, memory_mb;
+    bool has_worked;
+    bool is_recalled, any_will_do; /* as in Allocation */
+    bool is_replaced;              /* another has been handed back in its place */
     enum {
         SLOT_STARTING,
         SLOT_IDLE,
@@ -133,20 +157,22 @@ struct job {
     struct awake_clock clock;
 
     /* The conversation with the master. */
-    uint64_t sequence, seen_version;
+    uint64_t sequence, seen_version, applied_version;
     Pb__Allocation *first_allocation; /* the latest, until there is a plan to apply it to */
     struct arena allocation_arena;
     bool has_successor;
     uint32_t cluster_slots;
-    uint32_t fit_nodes; /* live, and large enough for any task */
-    uint32_t wanted, wanted_memory_mb;
-    id_list avoided_nodes;
+    uint32_t fit_nodes; /* active, and large enough for any task */
+    uint32_t wanted;
+    Pb__TaskKind wanted_kind;
+    id_list avoided_nodes, draining_nodes;
 
     double slow_start;
     struct phase phases[TASK_KINDS];
     VEC(struct host) hosts;
     uint32_t open_nodes; /* those of `fit_nodes` that are not avoided */
     VEC(struct slot) slots;
+    struct locality locality;
     VEC(uint32_t) finished_maps;
     uint64_t maps_starved_since, worked_at;
     uint32_t failed_starts;

@@ -43,6 +43,34 @@ void lose_outputs_on(struct job *job, uint32_t host)
     }
 }
 
+static void mark_needed_hosts(const struct job *job, bool *is_needed)
+{
+    VEC_EACH (slot, &job->slots)
+        is_needed[slot->host] = true;
+    /* A reducer that is still copying may yet make way for a map, and start afresh. */
+    if (last_phase(job) != REDUCE || first_needed(job) == UINT64_MAX)
+        return;
+    const struct phase *maps = &job->phases[MAP];
+    for (uint32_t i = 0; i < maps->config.tasks; i++)
+        is_needed[maps->tasks[i].host] |= has_output(&maps->tasks[i]);
+}
+
+void review_draining_hosts(struct job *job)
+{
+    bool *is_needed = NULL;
+    for (uint32_t i = 0; i < job->hosts.count; i++) {
+        struct host *host = host_at(job, i);
+        bool drains = host->draining && !host->lost;
+        if (drains && !is_needed)
+            mark_needed_hosts(job, is_needed = xcalloc(job->hosts.count, sizeof *is_needed));
+        bool is_spared = drains && !is_needed[i];
+        if (is_spared != host->is_spared)
+            job_ask(job, JOB_DEMAND_CHANGED, 0);
+        host->is_spared = is_spared;
+    }
+    free(is_needed);
+}
+
 void redo_lost_outputs(struct job *job)
 {
     const struct phase *maps = &job->phases[MAP];

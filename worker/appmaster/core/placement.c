@@ -58,6 +58,11 @@ struct choice {
     size_t retry; /* its place among those */
 };
 
+static uint32_t next_fresh_task(const struct phase *phase)
+{
+    return phase->config.order ? phase->config.order[phase->next_fresh] : phase->next_fresh;
+}
+
 static struct choice choose(const struct job *job, Pb__TaskKind kind, uint32_t host)
 {
     const struct phase *phase = &job->phases[kind];
@@ -68,10 +73,7 @@ static struct choice choose(const struct job *job, Pb__TaskKind kind, uint32_t h
             if (!shuns(job, &phase->tasks[phase->retries.items[i]], host))
                 return (struct choice){ phase->retries.items[i], CHOSE_RETRY, i };
         if (phase->next_fresh < phase->config.tasks)
-            return (struct choice){ .task = phase->config.order
-                                                ? phase->config.order[phase->next_fresh]
-                                                : phase->next_fresh,
-                                    .source = CHOSE_FRESH };
+            return (struct choice){ .task = next_fresh_task(phase), .source = CHOSE_FRESH };
     }
     VEC_EACH (slot, &job->slots)
         if (wants_backup(job, slot, kind) &&
@@ -80,12 +82,33 @@ static struct choice choose(const struct job *job, Pb__TaskKind kind, uint32_t h
     return (struct choice){ .source = CHOSE_NOTHING };
 }
 
+/* A container runs one task first, or one that is slow to start might never do any. Handing back an
+ * idle one in place of a busy one saves that one's work. */
+static bool hand_back(struct job *job, struct slot *idle)
+{
+    bool is_owed = idle->is_recalled && idle->has_worked;
+    VEC_EACH (slot, &job->slots)
+        if (!is_owed && idle->has_worked && slot->state == SLOT_BUSY && slot->any_will_do &&
+            !slot->is_replaced)
+            is_owed = slot->is_replaced = true;
+    if (!is_owed && !host_at(job, idle->host)->draining)
+        return false;
+    job->counters.values[COUNTER_HANDED_BACK]++;
+    slot_release(job, idle);
+    return true;
+}
+
 static void fill(struct job *job, struct slot *slot)
 {
     Pb__TaskKind kind = kind_in_turn(job);
     struct phase *phase = &job->phases[kind];
     struct choice choice = choose(job, kind, slot->host);
-    if (choice.source == CHOSE_NOTHING || slot->memory_mb < phase->config.memory_mb) {
+    bool fits = slot->memory_mb >= phase->config.memory_mb && slot->cores >= phase->config.cores;
+    if (fits && kind == MAP && choice.source == CHOSE_FRESH) {
+        fits = bring_local_map_forward(job, slot->host);
+        choice.task = next_fresh_task(phase);
+    }
+    if (choice.source == CHOSE_NOTHING || !fits) {
         if (waiting(job, kind)) /* for a container elsewhere, or a larger one */
             slot_release(job, slot);
         return;
@@ -154,16 +177,18 @@ static void list_unwanted_nodes(const struct job *job, Pb__TaskKind kind, id_lis
     }
 }
 
-static void state_demand(struct job *job, uint32_t wanted, uint32_t memory_mb, id_list unwanted)
+static void state_demand(struct job *job, uint32_t wanted, Pb__TaskKind kind, id_list unwanted)
 {
     id_list *before = &job->avoided_nodes;
-    if (wanted != job->wanted || memory_mb != job->wanted_memory_mb ||
+    const struct phase_config *now = &job->phases[kind].config,
+                              *was = &job->phases[job->wanted_kind].config;
+    if (wanted != job->wanted || now->memory_mb != was->memory_mb || now->cores != was->cores ||
         unwanted.count != before->count ||
         (before->count &&
          memcmp(unwanted.items, before->items, before->count * sizeof(uint64_t)) != 0))
         job_ask(job, JOB_DEMAND_CHANGED, 0);
     job->wanted = wanted;
-    job->wanted_memory_mb = memory_mb;
+    job->wanted_kind = kind;
     vec_free(before);
     *before = unwanted;
 }
@@ -191,7 +216,7 @@ static void update_demand(struct job *job)
     Pb__TaskKind kind = kind_in_turn(job);
     id_list unwanted = { 0 };
     list_unwanted_nodes(job, kind, &unwanted);
-    state_demand(job, wanted, job->phases[kind].config.memory_mb, unwanted);
+    state_demand(job, wanted, kind, unwanted);
 }
 
 /* What attempts wrote is removed only when none of them is left to write more. */
@@ -199,7 +224,7 @@ static void wind_down(struct job *job)
 {
     VEC_EACH (slot, &job->slots)
         slot_release(job, slot);
-    state_demand(job, 0, job->wanted_memory_mb, (id_list){ 0 });
+    state_demand(job, 0, job->wanted_kind, (id_list){ 0 });
     if (!job->ending &&
         (job->stage == JOB_TASKS_DONE || job->stage == JOB_HANDED_OVER || !job->slots.count)) {
         job->ending = true;
@@ -217,7 +242,7 @@ void place_tasks(struct job *job)
         return;
     review_hosts(job);
     VEC_EACH (slot, &job->slots) {
-        if (slot->state == SLOT_IDLE)
+        if (slot->state == SLOT_IDLE && !hand_back(job, slot))
             fill(job, slot);
         if (slot->state == SLOT_BUSY && (!is_shuffling(slot) || phase_is_done(&job->phases[MAP])))
             job->worked_at = job->clock.now;
