@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import time
@@ -124,7 +125,7 @@ class Cluster(Client):
 
     def __exit__(self, *_):
         for daemon in self.daemons:
-            daemon.terminate()
+            daemon.send_signal(signal.SIGINT)  # SIGTERM would have a worker drain
         for daemon in self.daemons:
             try:
                 daemon.wait(20)
