@@ -108,7 +108,10 @@ static void leave_party(struct guest *guest)
 static void drop(struct guest *guest)
 {
     leave_party(guest);
-    (void)shutdown(bufferevent_getfd(guest->socket), SHUT_RDWR);
+    int fd = bufferevent_getfd(guest->socket);
+    struct linger reset = { .l_onoff = 1 }; /* or a peer that is sending would not find out */
+    (void)setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+    (void)shutdown(fd, SHUT_RDWR);
 }
 
 /* evhttp caps a head and a body, but not a chunk's size line, nor what is sent ahead of a reply. */
