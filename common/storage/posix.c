@@ -135,6 +135,7 @@ const struct storage storage_posix = {
     .inspect = posix_inspect,
     .list = posix_list,
     .open = posix_open,
+    .locate = posix_locate,
     .check_output = posix_check_output,
     .staging_path = posix_staging_path,
     .prepare = posix_prepare,

@@ -21,6 +21,8 @@ int posix_sync_parent(const char *path, struct err *err);
 
 /* Starts a staging directory's name. One that a client lends to another uid is inside a second. */
 #define STAGING_PREFIX ".weft-"
+void posix_locate(const Pb__InputFile *file, const struct settings *settings,
+                  worker_found_fn *found, void *context);
 
 int posix_check_output(const char *output, struct err *err);
 char *posix_staging_path(const char *output, const char *job, struct arena *arena);

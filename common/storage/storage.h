@@ -40,6 +40,8 @@ struct storage_child {
 
 typedef VEC(struct storage_child) storage_children;
 
+typedef void worker_found_fn(void *context, const char *name_or_host);
+
 struct storage {
     /* The form of `path` that means the same on every host. */
     char *(*resolve)(const char *path, struct arena *arena, struct err *err);
@@ -54,6 +56,9 @@ struct storage {
      * reading or closing fails if the file is not as described. */
     struct byte_source *(*open)(const Pb__InputFile *file, uint64_t offset, uint64_t end,
                                 struct err *err);
+    /* Optional. Names each worker that has the file on its own disks. It is only a hint. */
+    void (*locate)(const Pb__InputFile *file, const struct settings *settings,
+                   worker_found_fn *found, void *context);
 
     /* Fails if the output exists or could not be published. Changes nothing. */
     int (*check_output)(const char *output, struct err *err);

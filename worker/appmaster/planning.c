@@ -68,6 +68,7 @@ static int make_plan(struct app_master *master, struct slice earlier, struct buf
         return -1;
     for (size_t i = 0; i < context->spec->n_inputs; i++)
         master->input_bytes += context->spec->inputs[i]->size;
+    find_data_places(&master->places, &master->plan, &context->settings);
     Pb__JournalPlan plan = PB__JOURNAL_PLAN__INIT;
     plan.cluster_slots = master->planned_slots;
     plan.maps = (uint32_t)master->plan.n_splits;
