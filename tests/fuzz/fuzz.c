@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "net/address.h"
 
 /* Of the processor's, so that a busy machine raises no false alarm. */
 #define MOST_SECONDS 10
@@ -158,6 +159,11 @@ bool fuzz_set(enum setting_id id, const char *value)
 char *fuzz_path(const char *name)
 {
     return arena_printf(&fuzz_arena, "%s/%s", directory, name);
+}
+
+char *fuzz_socket(const char *name)
+{
+    return arena_printf(&fuzz_arena, UNIX_PREFIX "%s", fuzz_path(name));
 }
 
 char *fuzz_file(const char *name, struct slice bytes)

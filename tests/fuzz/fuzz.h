@@ -6,6 +6,8 @@
 #include "base/buf.h"
 #include "base/settings.h"
 
+#define FUZZ_JOB "job_1700000000000_0001"
+
 struct fuzz_part {
     void (*run)(struct slice input);
     void (*seed)(void); /* calls fuzz_seed() */
@@ -80,6 +82,9 @@ static inline int sign_of(int order)
     return (order > 0) - (order < 0);
 }
 
+/* Moves weft's clocks on. So does a sleep of weft's, which returns at once. */
+void fuzz_pass_time(uint64_t ms);
+
 /* Empty at the start of each input. */
 extern struct settings fuzz_settings;
 /* False if the value is refused. */
@@ -87,5 +92,7 @@ bool fuzz_set(enum setting_id id, const char *value);
 
 /* A path in this process's own directory, which is removed at exit. */
 char *fuzz_path(const char *name) NEVER_NULL;
+/* The address of a Unix socket there. */
+char *fuzz_socket(const char *name) NEVER_NULL;
 /* Writes or replaces a file there, and returns its path. */
 char *fuzz_file(const char *name, struct slice bytes) NEVER_NULL;

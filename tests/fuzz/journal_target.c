@@ -1,19 +1,7 @@
 /* An AppMaster's journal, as its successor reads and replays it. */
 #include "engine/segment.h"
-#include "tests/fuzz/messages.h"
-#include "worker/appmaster/core/job.h"
+#include "tests/fuzz/app_master.h"
 #include "worker/appmaster/core/journal.h"
-
-#define JOB "job_1700000000000_0001"
-
-static Pb__JournalPlan draw_plan(struct slice *input)
-{
-    Pb__JournalPlan plan = PB__JOURNAL_PLAN__INIT;
-    plan.maps = draw_below(input, 4);
-    plan.reduces = draw_below(input, 4);
-    plan.samples = draw_below(input, 2) && plan.reduces > 1;
-    return plan;
-}
 
 static bool has_even_number(void *context, const Pb__TaskResult *result)
 {
@@ -30,25 +18,19 @@ static struct slice inherit(const Pb__JournalPlan *plan, struct slice earlier)
 
 static void replay(const Pb__JournalPlan *plan, struct slice journal)
 {
-    struct job_config config = { .slow_start = 0.5 };
-    uint32_t tasks[TASK_KINDS] = { plan->maps, plan->reduces, plan->samples };
-    for (size_t kind = 0; kind < TASK_KINDS; kind++)
-        config.phases[kind] = (struct phase_config){ .tasks = tasks[kind], .max_attempts = 4 };
+    struct job_config config = config_of_plan(plan);
     Pb__Allocation allocation = PB__ALLOCATION__INIT;
     allocation.version = allocation.cluster_slots = allocation.n_live_nodes = 1;
     allocation.state = PB__JOB_STATE__RUNNING;
     allocation.live_nodes = &(uint64_t){ 1 };
 
     struct job job;
-    job_init(&job, JOB, 2, 1, 0);
+    job_init(&job, FUZZ_JOB, 2, 1, 0);
     job_take_allocation(&job, &allocation, 0);
     job_start(&job, &config, journal, 0);
     REQUIRE(job.planned);
     job_tick(&job, 100);
-    for (size_t kind = 0; kind < TASK_KINDS; kind++)
-        REQUIRE(job.phases[kind].done <= tasks[kind] && !job.phases[kind].running);
-    message_clone(&fuzz_arena, &job_report(&job, &fuzz_arena)->base);
-    message_clone(&fuzz_arena, &job_map_outputs(&job, 0, &fuzz_arena)->base);
+    check_job(&job);
     job_free(&job);
 }
 
@@ -83,7 +65,8 @@ static struct slice draw_journal(struct slice input, const Pb__JournalPlan *plan
         if (draw_below(&input, 10) == 9)
             buf_append(&body, draw_piece(&input));
         else
-            message_pack(draw_message(&input, &pb__journal_entry__descriptor, NULL), &body);
+            message_pack(
+                draw_message(&input, &pb__journal_entry__descriptor, (struct chooser){ 0 }), &body);
         append_sealed(&journal, fuzz_keep(&body));
     }
     return fuzz_keep(&journal);

@@ -5,11 +5,16 @@
 #include "base/message.h"
 #include "tests/fuzz/fuzz.h"
 
-/* Chooses a field's text. Some are paths or addresses, which must stay in fuzz_path(). */
-typedef const char *draw_text_fn(struct slice *input, const char *field);
+/* Gives fields values that mean something in the state at hand. Either member may be NULL. */
+struct chooser {
+    /* NULL leaves the field to be a piece of the input. */
+    const char *(*text)(struct slice *input, const char *field);
+    /* For a number that was drawn as `small`, which is below 10. */
+    uint64_t (*number)(uint64_t small, const char *field);
+};
 
-/* Numbers are small, or at the edge of a type. With a NULL `text`, texts are pieces of `input`. */
+/* Numbers are small, or at the edge of a type. */
 void *draw_message(struct slice *input, const ProtobufCMessageDescriptor *descriptor,
-                   draw_text_fn *text) NEVER_NULL;
+                   struct chooser chooser) NEVER_NULL;
 /* Bytes that make varied messages, for a seed. */
 struct slice varied_choices(unsigned variant, size_t size);

@@ -6,6 +6,9 @@ FUZZ_BUILD ?= build/fuzz
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o, \
                 $(filter-out %_main.c,$(wildcard tests/fuzz/*.c)))
 
+# For clock.c.
+FUZZ_LINK = $(LINK) -Wl,--wrap=clock_gettime,--wrap=nanosleep
+
 .PHONY: fuzz fuzzer fuzz-seeds
 
 fuzzer:
@@ -13,7 +16,7 @@ fuzzer:
 	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' $(FUZZ_BUILD)/fuzzer
 
 $(BUILD)/fuzzer: $(BUILD)/obj/tests/fuzz/libfuzzer_main.o $(FUZZ_OBJECTS) $(LIBRARY)
-	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+	$(FUZZ_LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
 fuzz: fuzzer
 	set -e; for target in $(FUZZ_TARGETS); do \
@@ -26,7 +29,7 @@ fuzz: fuzzer
 
 $(BUILD)/tests/fuzz-seeds: $(BUILD)/obj/tests/fuzz/seeds_main.o $(FUZZ_OBJECTS) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(LIBS)
+	$(FUZZ_LINK) -o $@ $^ $(LIBS)
 
 fuzz-seeds: $(BUILD)/tests/fuzz-seeds
 	$<

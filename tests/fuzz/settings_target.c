@@ -122,7 +122,6 @@ static void seed_xml(void)
 
 static void run_names(struct slice input)
 {
-    static const char job[] = "job_1700000000000_0001";
     const char *text = draw_text(&input);
     struct err err;
     if (address_check(text, &err) < 0) {
@@ -132,8 +131,8 @@ static void run_names(struct slice input)
         REQUIRE(address_is_loopback(same.text) == address_is_loopback(text));
     }
     struct attempt_id id, again;
-    if (attempt_name_parse(text, job, &id))
-        REQUIRE(attempt_name_parse(attempt_name(job, id).text, job, &again) &&
+    if (attempt_name_parse(text, FUZZ_JOB, &id))
+        REQUIRE(attempt_name_parse(attempt_name(FUZZ_JOB, id).text, FUZZ_JOB, &again) &&
                 attempt_id_equal(id, again));
     REQUIRE(!job_id_is_valid(text) || !strpbrk(text, "/. \n"));
     const char *suggestion = setting_suggestion(text);

@@ -11,9 +11,9 @@
 #include "net/address.h"
 #include "net/rpc_client.h"
 #include "proto/master.pb-c.h"
+#include "tests/fuzz/map_outputs.h"
 #include "tests/fuzz/records.h"
 
-#define SEGMENTS 3
 #define MAP_SEED 7
 #define SAMPLE_RECORDS                                                                             \
     "03key1a"                                                                                      \
@@ -69,9 +69,9 @@ static struct segment draw_segment(struct slice *input, uint32_t origin)
 
 static void run_blocks(struct slice input)
 {
-    struct segment segments[SEGMENTS];
+    struct segment segments[PARTITIONS];
     size_t count = 0;
-    for (; count < SEGMENTS && input.size; count++)
+    for (; count < PARTITIONS && input.size; count++)
         segments[count] = draw_segment(&input, count);
     merge(segments, count);
 }
@@ -136,7 +136,7 @@ static struct slice write_output(struct slice input, struct slice *merged)
     size_t count = 0;
     for (; count < COUNT_OF(records) && input.size; count++) {
         records[count].index = count;
-        records[count].segment = draw_below(&input, SEGMENTS);
+        records[count].segment = draw_below(&input, PARTITIONS);
         records[count].key = draw_piece(&input);
         records[count].value = draw_piece(&input);
     }
@@ -150,8 +150,8 @@ static struct slice write_output(struct slice input, struct slice *merged)
     struct map_output_writer writer;
     const char *path = fuzz_path("written");
     (void)unlink(path);
-    map_output_create(&writer, path, MAP_SEED, SEGMENTS, codec);
-    for (size_t segment = 0; segment < SEGMENTS; segment++)
+    map_output_create(&writer, path, MAP_SEED, PARTITIONS, codec);
+    for (size_t segment = 0; segment < PARTITIONS; segment++)
         write_partition(&writer, records, count, segment);
     REQUIRE_OK(map_output_close(&writer, true, &err), &err);
     REQUIRE_OK(file_read(path, MIB, &bytes, &err), &err);
@@ -161,8 +161,8 @@ static struct slice write_output(struct slice input, struct slice *merged)
 static struct slice read_output(struct slice bytes)
 {
     const char *path = fuzz_file("output", bytes);
-    struct segment segments[SEGMENTS];
-    for (uint32_t i = 0; i < SEGMENTS; i++) {
+    struct segment segments[PARTITIONS];
+    for (uint32_t i = 0; i < PARTITIONS; i++) {
         struct err err;
         if (map_output_find(path, MAP_SEED, i, &segments[i], &err) < 0) {
             REQUIRE_KIND(&err, ERR_CORRUPT);
@@ -170,7 +170,7 @@ static struct slice read_output(struct slice bytes)
         }
         segments[i].origin = i;
     }
-    return merge(segments, SEGMENTS);
+    return merge(segments, PARTITIONS);
 }
 
 /* What was written is read back, and damage to any byte is noticed. */
@@ -190,17 +190,9 @@ static void seed_round_trip(void)
     SEED("0951", SAMPLE_RECORDS);
 }
 
-/* An index of any numbers, under checksums that are right. */
 static void run_index(struct slice input)
 {
-    char *bytes = arena_copy(&fuzz_arena, input);
-    for (size_t i = 0, at = strlen("weftmap1"); i < SEGMENTS && at + INDEX_ENTRY_SIZE <= input.size;
-         i++, at += INDEX_ENTRY_SIZE) {
-        size_t covered = INDEX_ENTRY_SIZE - sizeof(uint32_t);
-        bytes[at + covered - 1] = 0; /* the largest block, which a reader may allocate */
-        store_u32(bytes + at + covered, checksum(partition_seed(MAP_SEED, i), bytes + at, covered));
-    }
-    read_output((struct slice){ bytes, input.size });
+    read_output(with_index_sealed(input, MAP_SEED));
 }
 
 static void seed_index(void)
@@ -232,8 +224,7 @@ static void run_reply(struct slice input)
     static struct one_reply reply;
     struct err err;
     if (!*address.text)
-        reply.listener = address_listen(
-            arena_printf(&fuzz_arena, UNIX_PREFIX "%s", fuzz_path("socket")), &address, &err);
+        reply.listener = address_listen(fuzz_socket("replies"), &address, &err);
     REQUIRE_OK(reply.listener, &err);
     reply.bytes = input;
     pthread_t server;

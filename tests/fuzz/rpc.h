@@ -1,0 +1,11 @@
+/* The parts of the rpc target. Each takes a sequence of calls to one live server. */
+#pragma once
+
+#include "tests/fuzz/messages.h"
+
+void run_master_calls(struct slice input);
+void seed_master_calls(void);
+void run_app_master_calls(struct slice input);
+void seed_app_master_calls(void);
+void run_fetches(struct slice input);
+void seed_fetches(void);

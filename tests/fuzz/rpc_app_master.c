@@ -1,0 +1,159 @@
+/* What containers tell an AppMaster. Its handlers only pass that on, so this drives its core. */
+#include "tests/fuzz/app_master.h"
+#include "tests/fuzz/rpc.h"
+#include "worker/appmaster/core/journal.h"
+
+#define NODES 3
+#define MOST_GRANTS 4
+#define MOST_CALLS 100
+
+static struct job job;
+
+/* A master that grants what is asked for, on the nodes that are still there. */
+static struct {
+    Pb__Allocation allocation;
+    Pb__Grant *grants[MOST_GRANTS];
+    uint64_t nodes[NODES], containers, now;
+} granter;
+
+static void take_back(size_t index)
+{
+    granter.grants[index] = granter.grants[--granter.allocation.n_grants];
+}
+
+static void grant(uint32_t memory_mb)
+{
+    Pb__Grant *grant = message_new(&fuzz_arena, &pb__grant__descriptor);
+    grant->container = ++granter.containers;
+    grant->memory_mb = memory_mb;
+    grant->node = message_new(&fuzz_arena, &pb__node__descriptor);
+    grant->node->id = granter.nodes[grant->container % granter.allocation.n_live_nodes];
+    grant->node->name = grant->node->address = "worker:1";
+    granter.grants[granter.allocation.n_grants++] = grant;
+}
+
+static void allocate(void)
+{
+    Pb__Allocation *allocation = &granter.allocation;
+    const Pb__Allocate *request = job_next_request(&job, false, &fuzz_arena);
+    for (size_t i = allocation->n_grants; i-- > 0;) {
+        bool is_gone = granter.grants[i]->node->id > allocation->n_live_nodes;
+        for (size_t k = 0; k < request->n_released; k++)
+            is_gone |= request->released[k] == granter.grants[i]->container;
+        if (is_gone)
+            take_back(i);
+    }
+    while (allocation->n_grants < min_u64(request->wanted, MOST_GRANTS))
+        grant(request->memory_mb);
+    allocation->version++;
+    job_take_allocation(&job, allocation, granter.now);
+}
+
+static bool keep_output(void *context, const Pb__TaskResult *result)
+{
+    (void)context, (void)result;
+    return true;
+}
+
+static void start_job(struct slice *input)
+{
+    granter.allocation = (Pb__Allocation)PB__ALLOCATION__INIT;
+    granter.allocation.state = PB__JOB_STATE__RUNNING;
+    granter.allocation.cluster_slots = MOST_GRANTS;
+    granter.allocation.grants = granter.grants;
+    granter.allocation.live_nodes = granter.nodes;
+    for (size_t i = 0; i < NODES; i++)
+        granter.nodes[granter.allocation.n_live_nodes++] = i + 1;
+    granter.containers = granter.now = 0;
+
+    Pb__JournalPlan plan = draw_plan(input);
+    struct job_config config = config_of_plan(&plan);
+    for (size_t kind = 0; kind < TASK_KINDS; kind++) {
+        config.phases[kind].speculative = draw_below(input, 2);
+        config.phases[kind].max_failed_percent = 50 * draw_below(input, 3);
+    }
+    struct buf journal = { 0 };
+    journal_inherit(&journal, &plan, SLICE_EMPTY, keep_output, NULL);
+    job_init(&job, FUZZ_JOB, 1, 1, granter.now);
+    allocate();
+    job_start(&job, &config, fuzz_keep(&journal), granter.now);
+}
+
+/* Mostly, a call comes from a container that the job has, and is about that one's attempt. */
+static void aim(struct slice *input, uint64_t *container, Pb__AttemptId *attempt)
+{
+    size_t index = draw_below(input, MOST_GRANTS + 1);
+    if (index >= job.slots.count)
+        return;
+    *container = job.slots.items[index].container;
+    if (attempt)
+        *attempt = attempt_id_message(job.slots.items[index].attempt.id);
+}
+
+static void ask_for_task(struct slice *input)
+{
+    Pb__NextTask *request = draw_message(input, &pb__next_task__descriptor, (struct chooser){ 0 });
+    aim(input, &request->container, request->result ? request->result->attempt : NULL);
+    job_container_ready(&job, request, false, granter.now);
+    const Pb__Assignment *reply = job_assignment(&job, request, &fuzz_arena);
+    REQUIRE(!reply->attempt ||
+            reply->attempt->task < job.phases[reply->attempt->kind].config.tasks);
+    message_clone(&fuzz_arena, &reply->base);
+}
+
+static void report_progress(struct slice *input)
+{
+    Pb__Progress *request = draw_message(input, &pb__progress__descriptor, (struct chooser){ 0 });
+    aim(input, &request->container, request->attempt);
+    job_take_progress(&job, request, granter.now);
+}
+
+static void ask_for_maps(struct slice *input)
+{
+    Pb__GetMapOutputs *request =
+        draw_message(input, &pb__get_map_outputs__descriptor, (struct chooser){ 0 });
+    aim(input, &(uint64_t){ 0 }, request->reduce);
+    job_take_fetch_failures(&job, request, granter.now);
+    const Pb__MapOutputs *reply = job_map_outputs(&job, request->next, &fuzz_arena);
+    for (size_t i = 0; i < reply->n_outputs; i++)
+        REQUIRE(!reply->outputs[i]->has_node || reply->outputs[i]->node < reply->n_nodes);
+    message_clone(&fuzz_arena, &reply->base);
+}
+
+static void pass_time(struct slice *input)
+{
+    for (unsigned ticks = 1 + draw_below(input, 32); ticks; ticks--)
+        job_tick(&job, granter.now += 200);
+}
+
+static void lose_container_or_node(struct slice *input)
+{
+    size_t index = draw_below(input, MOST_GRANTS + 1);
+    if (index < granter.allocation.n_grants)
+        take_back(index);
+    else if (granter.allocation.n_live_nodes > 1)
+        granter.allocation.n_live_nodes--;
+}
+
+void run_app_master_calls(struct slice input)
+{
+    static void (*const steps[])(struct slice *) = {
+        ask_for_task, ask_for_task, report_progress,
+        ask_for_maps, pass_time,    lose_container_or_node,
+    };
+    start_job(&input);
+    for (size_t calls = 0; input.size && calls < MOST_CALLS; calls++) {
+        allocate();
+        DRAW_FROM(&input, steps)(&input);
+        job.actions.count = 0;
+        check_job(&job);
+    }
+    message_clone(&fuzz_arena, &job_attempts(&job, 0, &fuzz_arena)->base);
+    job_free(&job);
+}
+
+void seed_app_master_calls(void)
+{
+    for (unsigned i = 0; i < 8; i++)
+        fuzz_seed("321101010", varied_choices(i, 400));
+}

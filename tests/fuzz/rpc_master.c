@@ -1,0 +1,356 @@
+/* Calls to a master, over its socket, from every role. Honest workers and clients keep jobs
+ * running, so that the other calls find something to act on. */
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/job_status.h"
+#include "master/shell.h"
+#include "net/address.h"
+#include "proto/history.pb-c.h"
+#include "tests/fuzz/rpc.h"
+
+#define WORKERS 2
+#define JOBS 3
+#define MOST_STEPS 60
+#define SPEC_HASH "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+
+static const struct {
+    const ProtobufCMessageDescriptor *request, *reply;
+    enum role role;
+} methods[] = {
+#define METHOD(request, reply, role)                                                               \
+    {                                                                                              \
+        &pb__##request##__descriptor, &pb__##reply##__descriptor, role                             \
+    }
+    METHOD(allocate, allocation, ROLE_JOB),
+    METHOD(commit, empty, ROLE_JOB),
+    METHOD(published, empty, ROLE_JOB),
+    METHOD(abort, empty, ROLE_JOB),
+    METHOD(unregister, empty, ROLE_JOB),
+    METHOD(save_log, empty, ROLE_JOB),
+    METHOD(save_attempts, empty, ROLE_JOB),
+    METHOD(heartbeat, node_orders, ROLE_WORKER),
+    METHOD(download, download_reply, ROLE_WORKER),
+    METHOD(new_job, new_job_reply, ROLE_USER),
+    METHOD(upload, empty, ROLE_USER),
+    METHOD(submit, empty, ROLE_USER),
+    METHOD(get_job, job_status, ROLE_USER),
+    METHOD(list_jobs, job_list, ROLE_USER),
+    METHOD(kill_job, empty, ROLE_USER),
+    METHOD(list_nodes, node_list, ROLE_USER),
+    METHOD(list_history, history_list, ROLE_USER),
+    METHOD(read_history, download_reply, ROLE_USER),
+    METHOD(get_timeline, timeline, ROLE_USER),
+    METHOD(get_settings, job_settings, ROLE_USER),
+    METHOD(drain_node, node_list, ROLE_OPERATOR),
+    METHOD(create_token, create_token_reply, ROLE_OPERATOR),
+    METHOD(revoke_token, empty, ROLE_OPERATOR),
+#undef METHOD
+};
+
+static struct master_options options = { .secret = { "0123456789abcdef0123456789abcdef" } };
+static struct master master;
+static struct address address;
+
+/* What the callers know. It lasts for one input. */
+static struct callers {
+    const char *user_token;
+    const char *jobs[JOBS], *job; /* `job` is the one that the call at hand is about */
+    size_t n_jobs;
+    const Pb__NodeOrders *orders[WORKERS];
+    uint64_t sequence;
+    VEC(int) held; /* connections whose calls have not been answered */
+} callers;
+
+static void serve(void)
+{
+    for (size_t i = 0; i < 4; i++) /* to accept, read, write and close */
+        REQUIRE(event_base_loop(master.loop, EVLOOP_NONBLOCK) >= 0);
+}
+
+/* Returns the body of a successful reply. `data` is NULL if the call fails, or is held. */
+static struct slice post(const char *name, const char *token, struct slice body)
+{
+    struct err err;
+    int fd = address_connect(address.text, &(struct socket_wait){ 0, -1 }, &err);
+    REQUIRE_OK(fd, &err);
+    struct buf bytes = { 0 };
+    buf_printf(&bytes,
+               "POST " RPC_PATH "%s HTTP/1.1\r\nAuthorization: Bearer %s\r\n"
+               "Content-Length: %zu\r\n\r\n",
+               name, token, body.size);
+    buf_append(&bytes, body);
+    REQUIRE(write(fd, bytes.data, bytes.size) == (ssize_t)bytes.size);
+    bytes.size = 0;
+    ssize_t got;
+    do {
+        serve();
+        got = read(fd, buf_reserve(&bytes, 16 * KIB), 16 * KIB);
+        bytes.size += got > 0 ? (size_t)got : 0;
+    } while (got == 16 * KIB);
+    struct slice reply = fuzz_keep(&bytes);
+    if (reply.size)
+        (void)close(fd);
+    else
+        vec_push(&callers.held, fd);
+    const char *end = memmem(reply.data, reply.size, "\r\n\r\n", 4);
+    return slice_starts_with(reply, "HTTP/1.1 200 ") ? slice_from(reply, end + 4 - reply.data)
+                                                     : (struct slice){ 0 };
+}
+
+static const char *token_of(enum role role)
+{
+    if (role == ROLE_USER)
+        return callers.user_token;
+    struct token token =
+        token_make(&options.secret, role, role == ROLE_JOB ? callers.job : "secret");
+    return arena_strdup(&fuzz_arena, token.text);
+}
+
+/* Returns NULL if the call fails, or is held. */
+static void *call(const ProtobufCMessage *request, enum role role)
+{
+    size_t i = 0;
+    while (methods[i].request != request->descriptor)
+        i++;
+    struct buf body = { 0 };
+    message_pack(request, &body);
+    struct slice bytes = post(request->descriptor->short_name, token_of(role), fuzz_keep(&body));
+    struct err err;
+    void *reply = bytes.data ? message_unpack(&fuzz_arena, methods[i].reply, bytes, &err) : NULL;
+    REQUIRE(reply || !bytes.data);
+    return reply;
+}
+
+static void send_heartbeat(size_t worker, struct slice *input)
+{
+    Pb__Node node = PB__NODE__INIT;
+    node.id = worker + 1;
+    node.name = node.address = worker ? "two:1" : "one:1";
+    node.slots = 2;
+    node.memory_mb = 2000;
+    node.has_switches_user = node.switches_user = true;
+    Pb__Heartbeat heartbeat = PB__HEARTBEAT__INIT;
+    heartbeat.node = &node;
+    heartbeat.sequence = ++callers.sequence;
+    const Pb__NodeOrders *orders = callers.orders[worker];
+    heartbeat.seen_version = orders ? orders->version : 0;
+    size_t ended = draw_below(input, 8);
+    for (size_t i = 0; orders && i < orders->n_containers; i++) {
+        Pb__ContainerExit *exit = message_new(&fuzz_arena, &pb__container_exit__descriptor);
+        exit->id = orders->containers[i]->id;
+        exit->cause = "it crashed";
+        if (i + 1 == ended)
+            message_append(&fuzz_arena, &heartbeat, exits, exit);
+        else
+            message_append(&fuzz_arena, &heartbeat, containers, orders->containers[i]);
+    }
+    for (size_t i = 0; orders && i < orders->n_jobs; i++)
+        message_append(&fuzz_arena, &heartbeat, jobs, orders->jobs[i]->job);
+    const Pb__NodeOrders *reply = call(&heartbeat.base, ROLE_WORKER);
+    callers.orders[worker] = reply ? reply : orders;
+}
+
+static void report_as_workers(struct slice *input)
+{
+    for (size_t worker = 0; worker < WORKERS; worker++)
+        send_heartbeat(worker, input);
+}
+
+static const char *choose_text(struct slice *input, const char *field)
+{
+    static const char *const choices[][4] = {
+        { "sha256", SPEC_HASH, SPEC_HASH, SPEC_HASH }, { "queue", "default", "small", "default" },
+        { "name", "one", "ann", SPEC_HASH },           { "role", "user", "worker", "monitor" },
+        { "address", "one:2", "two:2", "one:2" },
+    };
+    unsigned choice = draw_below(input, 4);
+    if (choice == 3)
+        return NULL;
+    if (strcmp(field, "job") == 0 || strcmp(field, "jobs") == 0)
+        return callers.job;
+    if (strcmp(field, "attempt") == 0 || (strcmp(field, "name") == 0 && draw_below(input, 2)))
+        return arena_strdup(&fuzz_arena, attempt_name(callers.job, (struct attempt_id){ 0 }).text);
+    for (size_t i = 0; i < COUNT_OF(choices); i++)
+        if (strcmp(field, choices[i][0]) == 0)
+            return choices[i][1 + choice];
+    return "one:1";
+}
+
+static uint64_t choose_number(uint64_t small, const char *field)
+{
+    const struct cluster_job *job = cluster_find_job(&master.cluster, callers.job);
+    const Pb__NodeOrders *orders = callers.orders[small % WORKERS];
+    if (strcmp(field, "sequence") == 0)
+        return ++callers.sequence;
+    if (strcmp(field, "seen_version") == 0)
+        return master.cluster.stamp - small;
+    if (strcmp(field, "epoch") == 0 && job)
+        return job->record->epoch;
+    if (text_ends_with(field, "memory_mb"))
+        return 300 * (small + 1);
+    bool is_container =
+        strcmp(field, "released") == 0 || strstr(field, "container") || strcmp(field, "id") == 0;
+    if (is_container && orders && small / WORKERS < orders->n_containers)
+        return orders->containers[small / WORKERS]->id;
+    return small;
+}
+
+static const struct chooser chooser = { choose_text, choose_number };
+
+static void submit_job(struct slice *input)
+{
+    if (callers.n_jobs == JOBS)
+        return;
+    enum role role = callers.n_jobs % 2 ? ROLE_OPERATOR : ROLE_USER;
+    Pb__NewJob new_job = PB__NEW_JOB__INIT;
+    new_job.task_memory_mb = 100;
+    const Pb__NewJobReply *named = call(&new_job.base, role);
+    if (!named)
+        return;
+    callers.job = callers.jobs[callers.n_jobs++] = named->job;
+    Pb__Upload upload = PB__UPLOAD__INIT;
+    upload.job = named->job;
+    upload.sha256 = SPEC_HASH;
+    call(&upload.base, role);
+    Pb__Submit *submit = draw_message(input, &pb__submit__descriptor, chooser);
+    Pb__Submission *submission = submit->submission;
+    submission->job = named->job;
+    submission->spec->sha256 = SPEC_HASH;
+    submission->spec->size = submission->n_files = 0;
+    call(&submit->base, role);
+}
+
+static size_t count_ended_besides(const char *id)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < callers.n_jobs; i++) {
+        const struct cluster_job *job = cluster_find_job(&master.cluster, callers.jobs[i]);
+        count +=
+            strcmp(callers.jobs[i], id) != 0 && (!job || job_state_is_final(job->record->state));
+    }
+    return count;
+}
+
+static void make_any_call(struct slice *input)
+{
+    size_t method = draw_below(input, COUNT_OF(methods)), job = draw_below(input, JOBS);
+    callers.job = job < callers.n_jobs ? callers.jobs[job] : callers.job;
+    enum role role = draw_below(input, 8) == 7 ? 1 << draw_below(input, 5) : methods[method].role;
+    size_t ended = count_ended_besides(callers.job);
+    call(draw_message(input, methods[method].request, chooser), role);
+    REQUIRE(role != ROLE_JOB || count_ended_besides(callers.job) == ended);
+}
+
+static void post_any_bytes(struct slice *input)
+{
+    size_t method = draw_below(input, COUNT_OF(methods));
+    post(methods[method].request->short_name, token_of(methods[method].role), draw_piece(input));
+}
+
+static void pass_time(struct slice *input)
+{
+    for (unsigned ticks = 1 + draw_below(input, 64); ticks; ticks--) {
+        fuzz_pass_time(250);
+        cluster_tick(&master.cluster, now_ms());
+        master_act(&master);
+    }
+}
+
+static void hang_up(struct slice *input)
+{
+    (void)input;
+    VEC_EACH (fd, &callers.held)
+        (void)close(*fd);
+    vec_free(&callers.held);
+    serve();
+}
+
+static void check_json(json_t *json)
+{
+    char *text = json_dumps(json, 0);
+    REQUIRE(text);
+    free(text);
+    json_decref(json);
+}
+
+/* Nothing that a caller stored keeps the operator from seeing the cluster. */
+static void check_views(void)
+{
+    const Pb__JobList *jobs =
+        call(message_new(&fuzz_arena, &pb__list_jobs__descriptor), ROLE_OPERATOR);
+    const Pb__NodeList *nodes =
+        call(message_new(&fuzz_arena, &pb__list_nodes__descriptor), ROLE_OPERATOR);
+    REQUIRE(jobs && nodes);
+    check_json(job_list_json(jobs));
+    check_json(node_list_json(nodes));
+    for (size_t i = 0; i < jobs->n_jobs; i++) {
+        Pb__GetJob request = PB__GET_JOB__INIT;
+        request.job = jobs->jobs[i]->record->submission->job;
+        const Pb__JobStatus *status = call(&request.base, ROLE_OPERATOR);
+        REQUIRE(status);
+        check_json(job_status_json(status));
+    }
+}
+
+static void start_master(void)
+{
+    struct err err;
+    if (!master.server) {
+        options.state_dir = xstrdup(fuzz_path("state"));
+        options.listen_fd = address_listen(fuzz_socket("master"), &address, &err);
+        REQUIRE_OK(options.listen_fd, &err);
+        master = (struct master){ .options = &options, .loop = loop_new() };
+        master.staging.root = xstrdup(fuzz_path("state/staging"));
+        master.history_dir = xstrdup(fuzz_path("state/history"));
+        REQUIRE_OK(master_serve_calls(&master, &err), &err);
+    }
+    REQUIRE_OK(dir_create(master.staging.root, 0700, &err), &err);
+    cluster_init(&master.cluster, 1700000000000, now_ms());
+}
+
+static void stop_master(void)
+{
+    struct err err;
+    cluster_free(&master.cluster);
+    vec_free(&master.tokens.records);
+    arena_free(&master.tokens.arena);
+    REQUIRE_OK(dir_remove(options.state_dir, &err), &err);
+}
+
+void run_master_calls(struct slice input)
+{
+    static void (*const steps[])(struct slice *) = {
+        make_any_call, make_any_call, report_as_workers, submit_job,
+        pass_time,     hang_up,       post_any_bytes,    make_any_call,
+    };
+    start_master();
+    callers = (struct callers){ .job = FUZZ_JOB };
+    Pb__CreateToken create = PB__CREATE_TOKEN__INIT;
+    create.name = "ann";
+    create.role = "user";
+    const Pb__CreateTokenReply *created = call(&create.base, ROLE_OPERATOR);
+    REQUIRE(created);
+    callers.user_token = created->token;
+    for (size_t i = 0; i < 2; i++) {
+        report_as_workers(&SLICE_EMPTY);
+        submit_job(&SLICE_EMPTY);
+    }
+    report_as_workers(&SLICE_EMPTY);
+    REQUIRE(callers.orders[0] && callers.orders[1]);
+    REQUIRE(callers.orders[0]->n_containers + callers.orders[1]->n_containers > 0);
+
+    for (size_t count = 0; input.size && count < MOST_STEPS; count++)
+        DRAW_FROM(&input, steps)(&input);
+    check_views();
+    hang_up(&input);
+    stop_master();
+}
+
+void seed_master_calls(void)
+{
+    for (unsigned i = 0; i < COUNT_OF(methods); i++)
+        fuzz_seed(arena_printf(&fuzz_arena, "0%c00", '0' + i), varied_choices(i, 150));
+}
