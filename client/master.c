@@ -1,6 +1,7 @@
 /* weft master */
 #include "base/log.h"
 #include "client/commands.h"
+#include "client/service_manager.h"
 #include "client/session.h"
 #include "net/address.h"
 
@@ -54,5 +55,6 @@ int command_master(const struct invocation *invocation, struct err *err)
     log_setup("master", LOG_INFO);
     if (open_listeners(&master, listen, status, err) < 0)
         return -1;
+    service_manager_tell_ready();
     return invocation->daemons->run_master(&master, err);
 }

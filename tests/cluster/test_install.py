@@ -3,10 +3,11 @@
 import os
 import re
 import shutil
+import socket
 import subprocess
 
 import pytest
-from harness import BUILD, ROOT, read_parts
+from harness import BUILD, ROOT, Cluster, read_parts
 
 
 def output(*command, **options):
@@ -94,3 +95,18 @@ def test_systemd_accepts_the_units(prefix):
     units = sorted(prefix.glob("lib/systemd/system/*.service"))
     assert len(units) == 2
     assert "weft-" not in output("systemd-analyze", "verify", "--man=no", *units)
+
+
+def test_the_master_tells_systemd_when_it_listens(tmp_path):
+    with (
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd,
+        Cluster(tmp_path, 0) as cluster,
+    ):
+        systemd.bind("")  # to an abstract name
+        systemd.settimeout(30)
+        cluster.master.terminate()
+        cluster.master.wait()
+        name = f"@{systemd.getsockname()[1:].decode()}"
+        cluster.start_master(env={**cluster.env, "NOTIFY_SOCKET": name})
+        assert systemd.recv(100) == b"READY=1"
+        assert cluster.json("node", "list") == []
