@@ -13,8 +13,11 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "base/task_memory.h"
 #include "net/address.h"
 #include "storage/storage.h"
+
+#define DAEMONS_MB 32
 
 struct blueprint {
     const char *dir;
@@ -141,6 +144,12 @@ static int start_keeper(struct private_cluster *cluster, const struct blueprint 
     else
         *cluster = (struct private_cluster){ keeper, lifeline[1], blueprint->dir, NULL };
     return rc;
+}
+
+void private_cluster_fit_tasks(struct settings *settings)
+{
+    uint32_t memory_mb = capacity_of_host().memory_mb;
+    task_memory_lower_defaults(settings, memory_mb - (uint32_t)min_u64(memory_mb, DAEMONS_MB));
 }
 
 int private_cluster_start(struct private_cluster *cluster, struct session *session,

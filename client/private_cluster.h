@@ -28,3 +28,5 @@ void private_cluster_stop(struct private_cluster *cluster);
 
 /* Makes a scratch directory that only the caller can enter. Its path is in the session's arena. */
 char *private_directory(struct session *session, struct err *err);
+/* Makes tasks small enough for this host, where the user has not sized them. */
+void private_cluster_fit_tasks(struct settings *settings);

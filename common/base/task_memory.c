@@ -45,6 +45,21 @@ uint32_t task_cores(const struct settings *settings, Pb__TaskKind kind)
                                                                               : SETTING_MAP_CORES);
 }
 
+void task_memory_lower_defaults(struct settings *settings, uint32_t most_mb)
+{
+    char *value = xasprintf("%" PRIu64, max_u64(most_mb, LEAST_MEMORY_MB));
+    const Pb__TaskKind kinds[] = { PB__TASK_KIND__MAP, PB__TASK_KIND__REDUCE };
+    struct err cannot_fail;
+    for (size_t i = 0; most_mb < DEFAULT_MEMORY_MB && i < COUNT_OF(kinds); i++) {
+        bool needs_buffer = kinds[i] == PB__TASK_KIND__MAP &&
+                            2 * settings_integer(settings, SETTING_SORT_MB) > (int64_t)most_mb;
+        if (!settings_has(settings, memory_setting(kinds[i])) && !needs_buffer &&
+            task_memory_mb(settings, kinds[i]) > most_mb)
+            (void)settings_set(settings, task_memory_setting(kinds[i]), value, &cannot_fail);
+    }
+    free(value);
+}
+
 const char *task_memory_setting(Pb__TaskKind kind)
 {
     return setting_name(memory_setting(kind));

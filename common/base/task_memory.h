@@ -15,3 +15,5 @@ uint64_t task_record_limit(const struct settings *settings);
 int task_refuse_record(uint64_t limit, struct err *err);
 /* Refuses settings whose buffers cannot fit. */
 int task_memory_check(const struct settings *settings, struct err *err);
+/* For a host too small for the default. Leaves alone what the user has set. */
+void task_memory_lower_defaults(struct settings *settings, uint32_t most_mb);

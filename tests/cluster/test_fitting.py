@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from fragile import FragileCluster
-from harness import Cluster, define, wait_until
+from harness import Cluster, define, read_parts, wait_until
 from namespaces import Namespace, Network, SmallDisk, needs_namespaces
 from scripted import plain_maps, records
 
@@ -65,6 +65,16 @@ def test_a_worker_offers_what_its_cgroups_allow(tmp_path):
         cluster.await_workers(1)
         (node,) = cluster.json("node", "list")
         assert (node["slots"], node["memory_mb"]) == (1, 700)
+
+
+@needs_cgroups
+def test_a_private_cluster_sizes_its_tasks_to_a_small_cgroup(private, tmp_path):
+    (tmp_path / "in").write_text("line\n")
+    args = ["-input", tmp_path / "in", "-output", tmp_path / "out", "-Dmapred.map.tasks=1"]
+    with new_cgroup(own_v1_cgroup("memory"), memory_limit_in_bytes=900 << 20) as memory:
+        mapper = "printenv mapreduce_map_memory_mb"
+        private.run("streaming", *args, "-mapper", mapper, preexec_fn=entering(memory))
+    assert read_parts(tmp_path / "out") == [b"868\t\n"]
 
 
 @needs_cgroups

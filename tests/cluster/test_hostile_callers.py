@@ -63,7 +63,9 @@ def test_a_large_call_follows_a_small_one(small):
         assert post(connection, "GetJob", large).startswith(b"HTTP/1.1 404")
 
 
-@pytest.mark.parametrize("start", [head("Upload", "Transfer-Encoding: chunked"), b"POST /"], ids=["chunk", "head"])
+@pytest.mark.parametrize(
+    "start", [head("Upload", "Transfer-Encoding: chunked"), b"POST /"], ids=["chunk", "head"]
+)
 @pytest.mark.parametrize("listener", ["address", "status_address"])
 def test_an_endless_line_loses_its_connection(small, start, listener):
     with connect(getattr(small, listener), tls=listener == "address") as connection:
