@@ -14,7 +14,7 @@ static void make_directory(struct fs_shell *shell, const struct fs_item *item, v
     if (item->exists && !(fs_is_directory(item) && with_parents))
         fs_fail_at(shell, item->shown,
                    fs_is_directory(item) ? strerror(EEXIST) : "Is not a directory");
-    else if (!item->exists && (with_parents || fs_check_parent(shell, item)) &&
+    else if (!item->exists && fs_check_parent(shell, item, with_parents) &&
              item->ops->make_directory(item->info.path, &err) < 0)
         fs_fail_with(shell, item->shown, &err);
 }
@@ -87,7 +87,7 @@ static void touch_item(struct fs_shell *shell, const struct fs_item *item, void 
                    fs_is_directory(item) ? strerror(EISDIR) : "Not a zero-length file");
         return;
     }
-    if (!item->exists && (fs_flag(shell, "c") || !fs_check_parent(shell, item)))
+    if (!item->exists && (fs_flag(shell, "c") || !fs_check_parent(shell, item, false)))
         return;
     if ((!item->exists && create_empty(item, &err) < 0) ||
         (item->ops->change && item->ops->change(item->info.path, change, &err) < 0))

@@ -217,17 +217,30 @@ void fs_walk(struct fs_shell *shell, const struct fs_item *top, fs_visit_fn *vis
     arena_free(&arena);
 }
 
-bool fs_check_parent(struct fs_shell *shell, const struct fs_item *item)
+static bool is_bucket(const char *path)
 {
-    if (!item->ops->rename) /* an object store has no directories to make */
+    const char *authority = *path == '/' ? NULL : strstr(path, "://");
+    return authority && !strchr(authority + 3, '/');
+}
+
+bool fs_check_parent(struct fs_shell *shell, const struct fs_item *item, bool may_be_missing)
+{
+    /* A store has no directories to make, but would put a key below a file, and hide one of them.
+     */
+    may_be_missing |= !item->ops->rename;
+    if (is_bucket(item->info.path))
         return true;
     char *path = path_parent(item->info.path);
     struct fs_item parent = item_at(path, item->shown);
     bool ok = fs_describe(shell, &parent, &shell->session.arena);
-    if (ok && !fs_is_directory(&parent))
+    if (ok && !parent.exists && may_be_missing) {
+        ok = fs_check_parent(shell, &parent, true);
+    } else if (ok && !fs_is_directory(&parent)) {
         fs_fail_at(shell, item->shown, strerror(parent.exists ? ENOTDIR : ENOENT));
+        ok = false;
+    }
     free(path);
-    return ok && fs_is_directory(&parent);
+    return ok;
 }
 
 static bool is_at(const struct fs_item *item, const char *place, struct arena *arena)
@@ -248,11 +261,11 @@ bool fs_check_removable(struct fs_shell *shell, const struct fs_item *item)
 {
     struct arena *arena = &shell->session.arena;
     const struct settings *settings = &shell->session.settings;
-    const char *name = path_name(item->shown), *authority = strstr(item->info.path, "://");
+    const char *name = path_name(item->shown);
     if (!fs_is_directory(item))
         return true;
-    if ((authority && *item->info.path != '/' && !strchr(authority + 3, '/')) ||
-        is_at(item, "/", arena) || is_at(item, settings_text(settings, SETTING_HDFS_ROOT), arena) ||
+    if (is_bucket(item->info.path) || is_at(item, "/", arena) ||
+        is_at(item, settings_text(settings, SETTING_HDFS_ROOT), arena) ||
         is_at(item, hdfs_root_of(item->shown, settings, arena), arena))
         fs_fail_at(shell, item->shown, "Is the root of a file system; name what is in it instead");
     else if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)

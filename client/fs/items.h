@@ -46,7 +46,8 @@ bool fs_children(struct fs_shell *shell, const struct fs_item *directory, bool d
                  struct arena *arena);
 /* Visits `top`, then all below it, each valid during its visit. Enters no link but `top`. */
 void fs_walk(struct fs_shell *shell, const struct fs_item *top, fs_visit_fn *visit, void *context);
-/* Fails unless something could be made there without making its directory first. */
-bool fs_check_parent(struct fs_shell *shell, const struct fs_item *item);
+/* Fails if the item would be below a file, or, where that matters, in a directory that is missing.
+ */
+bool fs_check_parent(struct fs_shell *shell, const struct fs_item *item, bool may_be_missing);
 /* Fails for the top of a file system or of hdfs:, however it is spelled, and for . and .. */
 bool fs_check_removable(struct fs_shell *shell, const struct fs_item *item);

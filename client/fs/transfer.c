@@ -30,8 +30,10 @@ static bool find_ends(struct fs_shell *shell, unsigned source_lookup, unsigned t
     struct fs_item *found = &transfer->target;
     if (!transfer->sources.count || !fs_find_target(shell, target, target_lookup, found))
         return false;
+    if (!found->exists && !fs_check_parent(shell, found, false))
+        return false;
     if (found->exists || !text_ends_with(target, "/"))
-        return found->exists || fs_check_parent(shell, found);
+        return true;
     if (found->ops->rename) {
         fs_fail_at(shell, target, strerror(ENOENT));
         return false;
