@@ -11,4 +11,4 @@ struct invocation {
 typedef int command_fn(const struct invocation *invocation, struct err *err);
 
 command_fn command_run, command_streaming, command_fs, command_job, command_node, command_init,
-    command_token, command_settings, command_master, command_worker;
+    command_token, command_ui, command_settings, command_master, command_worker;

@@ -3,12 +3,11 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/version.h"
 #include "client/commands.h"
 #include "client/hadoop/tools.h"
 #include "master/master.h"
 #include "worker/worker.h"
-
-#define WEFT_VERSION "0.1.0"
 
 static int command_app_master(const struct invocation *invocation, struct err *err)
 {
@@ -32,6 +31,7 @@ static const struct command {
     { "fs", command_fs, "list, read, copy and remove files, as `hadoop fs` does" },
     { "job", command_job, "list, watch and kill a cluster's jobs" },
     { "node", command_node, "list a cluster's workers" },
+    { "ui", command_ui, "print a link to a cluster's web pages" },
     { "init", command_init, "write a new cluster's secret and settings" },
     { "master", command_master, "run a cluster's master" },
     { "worker", command_worker, "run a worker" },

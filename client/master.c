@@ -2,39 +2,28 @@
 #include "base/log.h"
 #include "client/commands.h"
 #include "client/service_manager.h"
-#include "client/session.h"
+#include "client/status_listener.h"
 #include "net/address.h"
-
-#define DEFAULT_STATUS "127.0.0.1:8088"
-
-static int open_listeners(struct master_options *master, const char *listen, const char *status,
-                          struct err *err)
-{
-    struct address bound, status_bound;
-    if ((master->listen_fd = address_listen(listen, &bound, err)) < 0)
-        return err_wrap(err, "--listen");
-    master->status_fd = address_listen(status ? status : DEFAULT_STATUS, &status_bound, err);
-    if (master->status_fd < 0 && !status) /* as with a second master on one host */
-        master->status_fd = address_listen("127.0.0.1:0", &status_bound, err);
-    if (master->status_fd < 0)
-        return err_wrap(err, "--status");
-    master->status_uses_tls = !address_is_loopback(status_bound.text);
-    log_info("listening on %s; status on %s://%s/status", bound.text,
-             master->status_uses_tls ? "https" : "http", status_bound.text);
-    return 0;
-}
 
 int command_master(const struct invocation *invocation, struct err *err)
 {
     static struct session session;
     static struct master_options master = { .durable = true };
-    const char *listen = NULL, *status = NULL;
+    const char *listen = NULL;
+    struct status_flags status = { 0 };
     const struct option options[] = {
         { "--state", "DIR", "where it keeps jobs and staged files", .text = &master.state_dir },
         { "--listen", "HOST:PORT", "default: the named master, or " DEFAULT_MASTER,
           .text = &listen },
-        { "--status", "HOST:PORT", "the status endpoint; default " DEFAULT_STATUS,
-          .text = &status },
+        { "--status", "HOST:PORT", "for pages, JSON and metrics; default " DEFAULT_STATUS,
+          .text = &status.address },
+        { "--status-tls", "auto|on|off", "auto, the default: TLS unless on loopback",
+          .text = &status.tls },
+        { "--status-cert", "FILE", "its certificate chain; default: a self-signed one",
+          .text = &status.certificate_file },
+        { "--status-key", "FILE", "that certificate's key", .text = &status.key_file },
+        { "--status-url", "URL", "how browsers reach it, if not at that address",
+          .text = &status.url },
         { 0 },
     };
     struct command_line line = {
@@ -53,8 +42,12 @@ int command_master(const struct invocation *invocation, struct err *err)
     listen = listen ? listen : session.master ? session.master : DEFAULT_MASTER;
     master.settings = session.settings;
     log_setup("master", LOG_INFO);
-    if (open_listeners(&master, listen, status, err) < 0)
+    struct address bound;
+    if ((master.listen_fd = address_listen(listen, &bound, err)) < 0)
+        return err_wrap(err, "--listen");
+    if (status_listener_open(&master.status, &status, &session, err) < 0)
         return -1;
+    log_info("listening on %s; status on %s/status", bound.text, master.status.url);
     service_manager_tell_ready();
     return invocation->daemons->run_master(&master, err);
 }

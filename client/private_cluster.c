@@ -174,7 +174,7 @@ int private_cluster_start(struct private_cluster *cluster, struct session *sessi
         .daemons = daemons,
         .master = { .secret = secret,
                     .state_dir = arena_printf(arena, "%s/master", dir),
-                    .status_fd = -1 },
+                    .status.fd = -1 },
         .worker = { .credential = credential_of_secret(&secret, ROLE_WORKER, session->master),
                     .master = session->master,
                     .scratch_dirs = (const char *[]){ dir, NULL },

@@ -25,17 +25,23 @@ static void find_master(struct session *session)
     }
 }
 
+const char *session_file_setting(struct session *session, enum setting_id id)
+{
+    const char *in_file = settings_text(&session->settings, id);
+    if (!in_file)
+        return NULL;
+    char *directory = path_parent(session->conf);
+    const char *path = in_file[0] == '/'
+                           ? arena_strdup(&session->arena, in_file)
+                           : arena_printf(&session->arena, "%s/%s", directory, in_file);
+    free(directory);
+    return path;
+}
+
 static void find_secret_file(struct session *session)
 {
-    const char *in_file = settings_text(&session->settings, SETTING_SECRET_FILE);
-    if (session->secret_file || (session->secret_file = from_environment("WEFT_SECRET_FILE")) ||
-        !in_file)
-        return;
-    char *directory = path_parent(session->conf);
-    session->secret_file = in_file[0] == '/'
-                               ? arena_strdup(&session->arena, in_file)
-                               : arena_printf(&session->arena, "%s/%s", directory, in_file);
-    free(directory);
+    if (!session->secret_file && !(session->secret_file = from_environment("WEFT_SECRET_FILE")))
+        session->secret_file = session_file_setting(session, SETTING_SECRET_FILE);
 }
 
 static void add_shared_options(struct session *session, struct command_line *line)

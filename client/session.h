@@ -31,6 +31,8 @@ int session_start(struct session *session, struct command_line line, char **argu
 const char *session_first_operand(struct session *session, struct command_line line,
                                   char **arguments);
 /* For the master, which no token can stand in for. */
+/* A path from the settings file, which it is relative to; or NULL. */
+const char *session_file_setting(struct session *session, enum setting_id id);
 int session_load_secret(struct session *session, struct secret *secret, struct err *err);
 /* Fills in `credential`, for the named master. If the file holds the secret, that acts in `role`.
  */

@@ -3,7 +3,7 @@
 # make dist       build/weft-VERSION.tar.gz, from the last commit
 
 PREFIX ?= /usr/local
-VERSION := $(shell sed -n 's/^.define WEFT_VERSION "\(.*\)"$$/\1/p' client/main.c)
+VERSION := $(shell sed -n 's/^.define WEFT_VERSION "\(.*\)"$$/\1/p' common/base/version.h)
 INSTALLED = $(DESTDIR)$(PREFIX)
 
 # $(call install-output,COMMAND,PATH): nothing is written in the checkout, as this may run as root.

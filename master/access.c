@@ -46,22 +46,13 @@ bool caller_may_read_job(const struct caller *caller, const Pb__Submission *job)
     return caller->role == ROLE_MONITOR || caller_may_control_job(caller, job);
 }
 
-void job_list_keep_readable(Pb__JobList *list, const struct caller *caller)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < list->n_jobs; i++)
-        if (caller_may_read_job(caller, list->jobs[i]->record->submission))
-            list->jobs[kept++] = list->jobs[i];
-    list->n_jobs = kept;
-}
-
 int access_admit_to_job(const struct rpc_call *call, const char *id, struct err *err)
 {
-    const struct master *master = call->owner;
+    struct master *master = call->owner;
     const struct caller *caller = &call->caller;
     if (caller->role != ROLE_USER)
         return 0;
-    const struct cluster_job *job = cluster_find_job(&master->cluster, id);
+    const struct cluster_job *job = master_find_job(master, id);
     if (job ? caller_may_control_job(caller, job->record->submission)
             : staging_is_claimed_by(&master->staging, id, caller->subject))
         return 0;

@@ -19,7 +19,6 @@ bool master_caller_is_current(const struct master *master, const struct caller *
 bool caller_may_read_job(const struct caller *caller, const Pb__Submission *job);
 /* Killing it, and reading its settings and staged files. */
 bool caller_may_control_job(const struct caller *caller, const Pb__Submission *job);
-void job_list_keep_readable(Pb__JobList *list, const struct caller *caller);
 
 /* Refuses a user any job but their own, whether it is submitted or still being staged. */
 int access_admit_to_job(const struct rpc_call *call, const char *job, struct err *err);

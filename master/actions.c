@@ -17,7 +17,11 @@ static void save_job(struct master *master, const struct cluster_job *job)
 {
     const Pb__JobRecord *record = job->record;
     struct err err;
-    if (master->store && store_save_job(master->store, record, &err) < 0) {
+    bool has_ended = job_state_is_final(record->state);
+    uint64_t file_bytes = has_ended ? history_close_job(master, record) : 0;
+    if (master->store &&
+        (has_ended ? store_end_job(master->store, record, file_bytes, &master->history.extent, &err)
+                   : store_save_job(master->store, record, &err)) < 0) {
         /* Going on would acknowledge what a restart forgets. */
         log_error("%s; stopping", err.text);
         _exit(1);
@@ -37,7 +41,7 @@ void master_act(struct master *master)
         case ACT_SAVE_JOB:
             break;
         case ACT_JOB_ENDED:
-            history_keep_job(master, action->job->record);
+            tally_job(&master->tally, action->job->record);
             staging_remove(&master->staging, action->job->id.text);
             break;
         case ACT_NEW_STATUS:
@@ -63,13 +67,17 @@ void master_act(struct master *master)
             break;
         case ACT_NODE_LOST:
             rpc_wake(master->server, departure_topic(cluster));
+            master->tally.workers_lost++;
             log_warn("worker %s is lost", action->node_name.text);
             break;
         case ACT_APP_MASTER_LOST:
+            master->tally.app_masters_lost++;
+            timeline_interrupt(master, trail_find(master, action->job->id.text));
             log_warn("%s has lost its AppMaster on %s", action->job->id.text,
                      action->node_name.text);
             break;
         }
     }
+    master->tally.changes += cluster->actions.count;
     cluster->actions.count = 0;
 }

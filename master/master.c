@@ -16,6 +16,7 @@ static void on_tick(void *context)
     struct master *master = context;
     cluster_tick(&master->cluster, now_ms());
     master_act(master);
+    history_enforce_limits(master);
 }
 
 static bool is_active(void *cluster, const char *id)
@@ -36,12 +37,21 @@ static void restore_job(void *cluster, const Pb__JobRecord *record)
     cluster_restore_job(cluster, record);
 }
 
+/* A state from before history had an index holds ended jobs that are not yet in it. */
+static int restore_jobs(struct master *master, struct err *err)
+{
+    int rc = store_load_active_jobs(master->store, restore_job, &master->cluster, err);
+    VEC_EACH (job, &master->cluster.jobs)
+        if (rc == 0 && job_state_is_final((*job)->record->state))
+            rc = store_end_job(master->store, (*job)->record, 0, &master->history.extent, err);
+    return rc;
+}
+
 static int open_state(struct master *master, struct err *err)
 {
     const struct master_options *options = master->options;
     master->staging =
         (struct staging){ xasprintf("%s/staging", options->state_dir), options->durable };
-    master->history_dir = xasprintf("%s/history", options->state_dir);
     if (dir_create(master->staging.root, 0700, err) < 0 || dir_lock(options->state_dir, err) < 0)
         return -1;
     uint64_t started_ms = wall_clock_ms();
@@ -54,7 +64,7 @@ static int open_state(struct master *master, struct err *err)
             return -1;
     }
     cluster_init(&master->cluster, &master->sharing, started_ms, now_ms());
-    return master->store ? store_load_jobs(master->store, restore_job, &master->cluster, err) : 0;
+    return history_open(master, err) < 0 ? -1 : master->store ? restore_jobs(master, err) : 0;
 }
 
 int master_run(const struct master_options *options, struct err *err)
@@ -64,7 +74,7 @@ int master_run(const struct master_options *options, struct err *err)
     process_raise_file_limit();
     if (sharing_load(&master.sharing, &options->settings, err) < 0 ||
         open_state(&master, err) < 0 || master_serve_calls(&master, err) < 0 ||
-        (options->status_fd >= 0 && master_serve_status(&master, err) < 0))
+        (options->status.fd >= 0 && master_serve_status(&master, err) < 0))
         return -1;
     loop_every(master.loop, TICK_MS, on_tick, &master);
     loop_every(master.loop, SWEEP_MS, on_sweep, &master);

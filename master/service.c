@@ -3,11 +3,10 @@
 #include "master/shell.h"
 #include "proto/history.pb-c.h"
 
-/* Fails the call if there is no such job. */
-static struct cluster_job *job_for(struct rpc_call *call, const char *id)
+struct cluster_job *job_for(struct rpc_call *call, const char *id)
 {
     struct master *master = call->owner;
-    struct cluster_job *job = cluster_find_job(&master->cluster, id);
+    struct cluster_job *job = master_find_job(master, id);
     if (!job) {
         struct err err;
         err_format(&err, ERR_NOT_FOUND, "there is no job %.80s; `weft job list` shows them", id);
@@ -57,7 +56,7 @@ static void on_submit(struct rpc_call *call)
         rpc_fail(call, &err);
         return;
     }
-    bool repeated = cluster_find_job(&master->cluster, submission->job) != NULL;
+    bool repeated = master_find_job(master, submission->job) != NULL;
     int rc = repeated ? 0 : staging_seal(&master->staging, submission, &err);
     if (rc == 0)
         cluster_submit(&master->cluster, submission, now_ms());
@@ -75,14 +74,6 @@ static void on_get_job(struct rpc_call *call)
         rpc_hold(call, status_topic(job));
     else
         rpc_reply(call, &cluster_job_status(&master->cluster, job, &call->arena)->base);
-}
-
-static void on_list_jobs(struct rpc_call *call)
-{
-    struct master *master = call->owner;
-    Pb__JobList *list = cluster_job_list(&master->cluster, SIZE_MAX, &call->arena);
-    job_list_keep_readable(list, &call->caller);
-    rpc_reply(call, &list->base);
 }
 
 static void on_kill_job(struct rpc_call *call)
@@ -195,8 +186,10 @@ static void on_commit(struct rpc_call *call)
     const Pb__Commit *request = call->request;
     struct cluster_job *job = job_for(call, request->job);
     struct err err;
-    if (job)
-        act_and_finish(call, cluster_commit(&master->cluster, job, request, now_ms(), &err), &err);
+    if (!job)
+        return;
+    timeline_take(master, job, request->attempts);
+    act_and_finish(call, cluster_commit(&master->cluster, job, request, now_ms(), &err), &err);
 }
 
 static void on_published(struct rpc_call *call)
@@ -216,8 +209,10 @@ static void on_abort(struct rpc_call *call)
     const Pb__Abort *request = call->request;
     struct cluster_job *job = job_for(call, request->job);
     struct err err;
-    if (job)
-        act_and_finish(call, cluster_abort(&master->cluster, job, request, now_ms(), &err), &err);
+    if (!job)
+        return;
+    timeline_take(master, job, request->attempts);
+    act_and_finish(call, cluster_abort(&master->cluster, job, request, now_ms(), &err), &err);
 }
 
 static void on_unregister(struct rpc_call *call)
@@ -247,6 +242,10 @@ int master_serve_calls(struct master *master, struct err *err)
         { &pb__abort__descriptor, ROLE_JOB, on_abort },
         { &pb__unregister__descriptor, ROLE_JOB, on_unregister },
         { &pb__save_log__descriptor, ROLE_JOB, on_save_log },
+        { &pb__save_attempts__descriptor, ROLE_JOB, on_save_attempts },
+        { &pb__get_timeline__descriptor, ROLES_THAT_READ, on_get_timeline },
+        { &pb__get_settings__descriptor, ROLES_THAT_READ, on_get_settings },
+        { &pb__new_link__descriptor, ROLES_THAT_READ, on_new_link },
         { &pb__list_history__descriptor, ROLES_THAT_READ, on_list_history },
         { &pb__read_history__descriptor, ROLES_THAT_READ, on_read_history },
         { &pb__new_job__descriptor, ROLES_THAT_SUBMIT, on_new_job },

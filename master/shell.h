@@ -1,10 +1,13 @@
 /* The master's process: the core, and the sockets and files that carry out its decisions. */
 #pragma once
 
+#include "base/clock.h"
 #include "master/access.h"
 #include "master/core/cluster.h"
+#include "master/history/history.h"
 #include "master/staging.h"
 #include "master/store.h"
+#include "master/tally.h"
 #include "master/tokens.h"
 #include "net/daemons.h"
 #include "net/rpc_server.h"
@@ -17,9 +20,17 @@ struct master {
     struct store *store; /* NULL if nothing has to last */
     struct staging staging;
     struct tokens tokens;
-    char *history_dir;
+    struct history history;
+    struct tally tally;
+    char *certificate_sha256; /* of the status listener's, if that is self-signed */
     struct rpc_server *server;
 };
+
+/* The clock that jobs' times are on. */
+static inline uint64_t master_now_ms(const struct master *master)
+{
+    return master->cluster.started_ms + (now_ms() - master->cluster.started_at);
+}
 
 /* Long polls wait on these, and a worker's on its node id. */
 static inline uint64_t status_topic(const struct cluster_job *job)
@@ -41,14 +52,10 @@ static inline uint64_t departure_topic(const struct cluster *cluster)
 void master_act(struct master *master);
 /* service.c */
 int master_serve_calls(struct master *master, struct err *err);
+/* Fails the call if there is no such job. */
+struct cluster_job *job_for(struct rpc_call *call, const char *id);
 /* Answers with the piece of a file, and frees it; or, if `rc` is negative, with the error. */
 void reply_with_piece(struct rpc_call *call, int rc, struct buf *piece, const struct err *err);
-/* history.c */
-void on_save_log(struct rpc_call *call);
-void on_list_history(struct rpc_call *call);
-void on_read_history(struct rpc_call *call);
-/* Call before the staged files of a job that has ended are removed. */
-void history_keep_job(const struct master *master, const Pb__JobRecord *record);
-void history_sweep(const struct master *master);
-/* status_endpoint.c */
+/* status/ */
 int master_serve_status(struct master *master, struct err *err);
+void on_new_link(struct rpc_call *call);

@@ -11,6 +11,11 @@ const char *enum_name(const ProtobufCEnumDescriptor *descriptor, int number);
 const char *job_state_name(Pb__JobState state);
 const char *node_state_name(Pb__NodeState state);
 
+#define JOB_STATES (PB__JOB_STATE__KILLED + 1)
+/* Bits, by JobState. */
+#define ENDED_STATES                                                                               \
+    (1U << PB__JOB_STATE__SUCCEEDED | 1U << PB__JOB_STATE__FAILED | 1U << PB__JOB_STATE__KILLED)
+
 static inline bool job_state_is_final(Pb__JobState state)
 {
     return state == PB__JOB_STATE__SUCCEEDED || state == PB__JOB_STATE__FAILED ||

@@ -4,6 +4,13 @@
 #include "base/settings.h"
 #include "net/auth.h"
 
+struct status_options {
+    int fd; /* or -1 */
+    bool uses_tls;
+    const char *url;                         /* with no slash at its end */
+    const char *certificate_file, *key_file; /* NULL for ones that the master makes */
+};
+
 struct master_options {
     struct secret secret;
     /* A private cluster's master has no use for durable state, but still needs the directory. */
@@ -11,8 +18,7 @@ struct master_options {
     bool durable;
     struct settings settings; /* borrowed; they declare the queues */
     int listen_fd;
-    int status_fd; /* or -1 */
-    bool status_uses_tls;
+    struct status_options status;
 };
 
 struct worker_options {

@@ -79,6 +79,7 @@ void http_reply(struct evhttp_request *request, int status, const char *content_
                 struct slice body)
 {
     http_add_header(request, "Content-Type", content_type);
-    (void)evbuffer_add(evhttp_request_get_output_buffer(request), body.data, body.size);
+    if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD) /* evhttp would send it */
+        (void)evbuffer_add(evhttp_request_get_output_buffer(request), body.data, body.size);
     evhttp_send_reply(request, status, NULL, NULL);
 }

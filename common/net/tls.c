@@ -4,6 +4,7 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <pthread.h>
+#include <unistd.h>
 
 static EVP_PKEY *derive_key(const char *secret_text)
 {
@@ -49,20 +50,28 @@ static SSL_CTX *context_new(const SSL_METHOD *method)
     return context;
 }
 
-/* Takes over `key`. */
-static SSL_CTX *server_new(EVP_PKEY *key, const EVP_MD *signature_hash, struct err *err)
+X509 *tls_certificate_new(EVP_PKEY *key)
 {
-    SSL_CTX *context = context_new(TLS_server_method());
     X509 *certificate = X509_new();
     X509_NAME *name = certificate ? X509_get_subject_name(certificate) : NULL;
-    bool made =
-        key && name && ASN1_INTEGER_set(X509_get_serialNumber(certificate), arc4random() / 2 + 1) &&
+    if (name && ASN1_INTEGER_set(X509_get_serialNumber(certificate), arc4random() / 2 + 1) &&
         X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC, (const uint8_t *)"weft", -1, -1, 0) &&
         X509_set_issuer_name(certificate, name) &&
         ASN1_TIME_set_string(X509_getm_notBefore(certificate), "20200101000000Z") &&
         ASN1_TIME_set_string(X509_getm_notAfter(certificate), "99991231235959Z") &&
-        X509_set_pubkey(certificate, key) && X509_sign(certificate, key, signature_hash) &&
-        SSL_CTX_use_cert_and_key(context, certificate, key, NULL, 1);
+        X509_set_pubkey(certificate, key))
+        return certificate;
+    X509_free(certificate);
+    return NULL;
+}
+
+SSL_CTX *tls_server_new(const char *secret_text, struct err *err)
+{
+    EVP_PKEY *key = derive_key(secret_text);
+    SSL_CTX *context = context_new(TLS_server_method());
+    X509 *certificate = tls_certificate_new(key);
+    bool made = certificate && X509_sign(certificate, key, NULL) &&
+                SSL_CTX_use_cert_and_key(context, certificate, key, NULL, 1);
     X509_free(certificate);
     EVP_PKEY_free(key);
     if (made)
@@ -72,15 +81,25 @@ static SSL_CTX *server_new(EVP_PKEY *key, const EVP_MD *signature_hash, struct e
     return NULL;
 }
 
-SSL_CTX *tls_server_new(const char *secret_text, struct err *err)
+SSL_CTX *tls_server_from_files(const char *certificate, const char *key, struct err *err)
 {
-    return server_new(derive_key(secret_text), NULL, err);
-}
-
-SSL_CTX *tls_server_new_for_browsers(struct err *err)
-{
-    openssl_start();
-    return server_new(EVP_EC_gen("P-256"), EVP_sha256(), err);
+    SSL_CTX *context = context_new(TLS_server_method());
+    SSL_CTX_set_default_passwd_cb_userdata(context, ""); /* or it would ask on the terminal */
+    if (access(certificate, R_OK) < 0)
+        err_format_errno(err, errno, "read %s", certificate);
+    else if (access(key, R_OK) < 0)
+        err_format_errno(err, errno, "read %s", key);
+    else if (!SSL_CTX_use_certificate_chain_file(context, certificate))
+        err_format(err, ERR_INVALID, "%s is no certificate in PEM: %s", certificate, last_reason());
+    else if (!SSL_CTX_use_PrivateKey_file(context, key, SSL_FILETYPE_PEM) ||
+             !SSL_CTX_check_private_key(context))
+        err_format(err, ERR_INVALID,
+                   "%s is not that certificate's key, in PEM with no password: %s", key,
+                   last_reason());
+    else
+        return context;
+    SSL_CTX_free(context);
+    return NULL;
 }
 
 /* The handshake itself proves that the server holds the private half. */

@@ -17,8 +17,10 @@ struct public_key {
 struct public_key tls_public_key(const char *secret_text);
 
 SSL_CTX *tls_server_new(const char *secret_text, struct err *err);
-/* With a new P-256 key, for browsers and curl, which have no way to pin the derived one. */
-SSL_CTX *tls_server_new_for_browsers(struct err *err);
+/* For browsers and curl, which have no way to pin a derived key. Both files are PEM. */
+SSL_CTX *tls_server_from_files(const char *certificate, const char *key, struct err *err);
+/* Issued to and by "weft", for ever, and not yet signed. NULL if it fails. */
+X509 *tls_certificate_new(EVP_PKEY *key);
 
 /* Shakes hands on a non-blocking socket. Fails with ERR_DENIED if the server holds another key. */
 SSL *tls_connect(int fd, const struct public_key *expected, const struct socket_wait *wait,

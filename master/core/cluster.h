@@ -195,7 +195,7 @@ struct cluster {
     id_list lost_in_recovery;
     uint64_t stamp; /* versions and container ids; later than any earlier master's too */
     uint32_t jobs_named;
-    VEC(struct cluster_job *) jobs;   /* in order of submission */
+    VEC(struct cluster_job *) jobs;   /* the active in order of submission, and ended ones */
     VEC(struct cluster_job *) active; /* those that have not ended */
     void *jobs_by_id;
     VEC(struct action) actions;
@@ -241,6 +241,8 @@ Pb__NodeList *cluster_drain(struct cluster *cluster, const Pb__DrainNode *reques
 struct cluster_job *cluster_find_job(const struct cluster *cluster, const char *id); /* or NULL */
 /* Takes in a job that an earlier master stored. */
 void cluster_restore_job(struct cluster *cluster, const Pb__JobRecord *record);
+/* Frees those that have no containers left. Call only when there are no actions. */
+void cluster_forget_ended_jobs(struct cluster *cluster);
 /* Refuses a job whose queue is unknown, or whose tasks that queue or no worker could hold. */
 int cluster_name_job(struct cluster *cluster, const Pb__NewJob *request, struct id_text *id,
                      struct err *err);
@@ -269,8 +271,5 @@ int cluster_unregister(struct cluster *cluster, struct cluster_job *job,
 
 Pb__JobStatus *cluster_job_status(const struct cluster *cluster, const struct cluster_job *job,
                                   struct arena *arena);
-/* Every job that has not ended, and the latest `most_ended` that have, oldest first. */
-Pb__JobList *cluster_job_list(const struct cluster *cluster, size_t most_ended,
-                              struct arena *arena);
 Pb__QueueList *cluster_queue_list(const struct cluster *cluster, struct arena *arena);
 Pb__NodeList *cluster_node_list(const struct cluster *cluster, struct arena *arena);

@@ -55,6 +55,21 @@ void cluster_job_free(struct cluster_job *job)
     free(job);
 }
 
+void cluster_forget_ended_jobs(struct cluster *cluster)
+{
+    size_t kept = 0;
+    VEC_EACH (each, &cluster->jobs) {
+        struct cluster_job *job = *each;
+        if (!job_state_is_final(job->record->state) || job->containers.count) {
+            cluster->jobs.items[kept++] = job;
+            continue;
+        }
+        (void)tdelete(job, &cluster->jobs_by_id, compare_ids);
+        cluster_job_free(job);
+    }
+    cluster->jobs.count = kept;
+}
+
 void cluster_restore_job(struct cluster *cluster, const Pb__JobRecord *record)
 {
     struct cluster_job *job = add_job(cluster, record);

@@ -13,33 +13,6 @@ Pb__JobStatus *cluster_job_status(const struct cluster *cluster, const struct cl
     return status;
 }
 
-static Pb__JobRecord *without_details(const Pb__JobRecord *record, struct arena *arena)
-{
-    Pb__JobRecord *brief = arena_array(arena, Pb__JobRecord, 1);
-    *brief = *record;
-    brief->earlier_steps = NULL;
-    if (record->report) {
-        brief->report = message_new(arena, &pb__job_report__descriptor);
-        brief->report->maps = record->report->maps;
-        brief->report->reduces = record->report->reduces;
-    }
-    return brief;
-}
-
-Pb__JobList *cluster_job_list(const struct cluster *cluster, size_t most_ended, struct arena *arena)
-{
-    Pb__JobList *list = message_new(arena, &pb__job_list__descriptor);
-    size_t ended_left = cluster->jobs.count - cluster->active.count;
-    VEC_EACH (job, &cluster->jobs) {
-        if (job_state_is_final((*job)->record->state) && ended_left-- > most_ended)
-            continue;
-        Pb__JobStatus *status = cluster_job_status(cluster, *job, arena);
-        status->record = without_details(status->record, arena);
-        message_append(arena, list, jobs, status);
-    }
-    return list;
-}
-
 Pb__NodeStatus *node_status(const struct cluster *cluster, const struct node *node,
                             struct arena *arena)
 {

@@ -59,6 +59,7 @@ static bool send_bytes(struct attempt_log *log, struct slice bytes)
     request.attempt = log->attempt.text;
     request.offset = log->sent;
     request.data = field_of_slice(bytes);
+    request.has_of_failure = request.of_failure = log->has_failed;
     struct err lost;
     bool sent = bytes.size && rpc_send(log->master, &request.base, &lost) == 0;
     log->sent += sent ? bytes.size : 0;
@@ -109,6 +110,7 @@ void attempt_log_begin(struct attempt_log *log, const struct id_text *attempt)
         perror("weft: earlier attempts wrote the lines above");
     log->attempt = *attempt;
     log->taken = log->sent = 0;
+    log->has_failed = false;
     (void)pthread_mutex_unlock(&log->lock);
 }
 
@@ -130,7 +132,7 @@ void attempt_log_end(struct attempt_log *log, struct task *task)
     (void)fflush(stdout);
     (void)pthread_mutex_lock(&log->lock);
     uint64_t size = log->attempt.text[0] ? written_bytes() : 0;
-    bool failed = task->result->error_kind != ERR_NONE;
+    bool failed = log->has_failed = task->result->error_kind != ERR_NONE;
     if (size && failed) {
         size_t tail_size = min_u64(size, TAIL_BYTES);
         task->result->has_log_tail = true;

@@ -16,7 +16,8 @@ struct attempt_log {
     pthread_mutex_t lock; /* guards the rest */
     struct rpc_client *master;
     struct id_text attempt; /* empty between attempts */
-    uint64_t taken, sent;   /* offsets in the process's file, and in the master's */
+    bool has_failed;
+    uint64_t taken, sent; /* offsets in the process's file, and in the master's */
 };
 
 void attempt_log_init(struct attempt_log *log, const struct container_context *context);
