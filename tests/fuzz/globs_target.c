@@ -6,6 +6,8 @@
 #include "storage/hdfs.h"
 #include "tests/fuzz/fuzz.h"
 
+#define MOST_CHOICES 256 /* each goes through the tree, and more of them find nothing new */
+
 static const char *const files[] = { "a",    "ab",    "_SUCCESS",  ".hidden",      "{a,b}",
                                      "[a]",  "a b,c", "\xC3\xA9t", "d/part-00000", "d/e/a",
                                      "_d/a", "*" };
@@ -30,6 +32,11 @@ static void run_pattern(struct slice input)
     const char *pattern = draw_text(&input), *root = tree();
     if (strchr(pattern, '.') != strrchr(pattern, '.'))
         return; /* braces could make a ".." of them, which leads out of the tree */
+    size_t choices = 1;
+    for (const char *at = pattern; *at && choices <= MOST_CHOICES; at++)
+        choices *= *at == ',' ? 2 : 1;
+    if (choices > MOST_CHOICES)
+        return;
     struct err err;
     struct glob_matches matches = { 0 };
     if (glob_expand(arena_printf(&fuzz_arena, "%s/%s", root, pattern), &fuzz_settings, &fuzz_arena,

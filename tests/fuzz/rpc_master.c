@@ -303,12 +303,14 @@ static void start_master(void)
         options.listen_fd = address_listen(fuzz_socket("master"), &address, &err);
         REQUIRE_OK(options.listen_fd, &err);
         master = (struct master){ .options = &options, .loop = loop_new() };
+        REQUIRE_OK(settings_assign(&fuzz_settings, "weft.queue.small.max.cores=1", &err), &err);
+        REQUIRE_OK(sharing_load(&master.sharing, &fuzz_settings, &err), &err);
         master.staging.root = xstrdup(fuzz_path("state/staging"));
         master.history_dir = xstrdup(fuzz_path("state/history"));
         REQUIRE_OK(master_serve_calls(&master, &err), &err);
     }
     REQUIRE_OK(dir_create(master.staging.root, 0700, &err), &err);
-    cluster_init(&master.cluster, 1700000000000, now_ms());
+    cluster_init(&master.cluster, &master.sharing, 1700000000000, now_ms());
 }
 
 static void stop_master(void)

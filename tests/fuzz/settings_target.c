@@ -1,5 +1,6 @@
 /* Settings in every form, and the small files and names that say where and who a peer is. */
 #include "base/ids.h"
+#include "base/sharing.h"
 #include "base/task_memory.h"
 #include "base/text.h"
 #include "client/hadoop_xml.h"
@@ -17,6 +18,10 @@ static struct slice load_settings(struct slice file)
     int rc = settings_load(&settings, fuzz_file("weft.conf", file), &err);
     if (rc < 0)
         REQUIRE_KIND(&err, ERR_INVALID);
+    struct sharing sharing = { 0 };
+    if (rc == 0 && sharing_load(&sharing, &settings, &err) < 0)
+        REQUIRE_KIND(&err, ERR_INVALID);
+    sharing_free(&sharing);
     VEC_EACH (given, &settings.given)
         append_record(&listed, slice_of(given->name), slice_of(given->value));
     settings_free(&settings);
@@ -47,6 +52,7 @@ static void run_file(struct slice input)
 static void seed_file(void)
 {
     SEED("", "# a note\nweft.rules = Hadoop\n\nmapred.reduce.tasks=3\nmine = a=b\n");
+    SEED("", "weft.queue.etl.weight = 2.5\nweft.queue.etl.max.cores = 8\n");
     SEED("", "weft.csv.field.limit = 64kb\nweft.rule = weft");
 }
 
