@@ -1,5 +1,6 @@
 #include "client/replay.h"
 
+#include "base/account.h"
 #include "base/file.h"
 #include "base/ids.h"
 #include "client/job_files.h"
@@ -24,8 +25,8 @@ static int choose_attempt(struct replay *replay, const char *name, struct err *e
     if (record->state != PB__JOB_STATE__FAILED || !record->report || !record->report->n_failures)
         return err_set(err, ERR_INVALID,
                        "%s was not failed by a task, so there is nothing to replay", job);
-    const Pb__Account *account = record->submission->account;
-    if (account && account->named && replay->origin->credential.holder.role != ROLE_USER)
+    if (job_has_named_user(record->submission) &&
+        replay->origin->credential.holder.role != ROLE_USER)
         return err_set(err, ERR_DENIED,
                        "replaying %s would run code of %s with your rights; do it under that "
                        "user's account and token",

@@ -11,14 +11,9 @@
 #include "base/file.h"
 #include "storage/posix.h"
 
-static bool is_named(const Pb__Submission *submission)
-{
-    return submission->account && submission->account->named;
-}
-
 static bool is_for_other_uid(const Pb__Submission *submission)
 {
-    return is_named(submission) && submission->account->uid != geteuid() &&
+    return job_has_named_user(submission) && submission->account->uid != geteuid() &&
            storage_of(submission->staging) == &storage_posix;
 }
 
@@ -73,7 +68,7 @@ static int create_as_user(const Pb__Submission *submission, struct err *err)
 
 int staging_place_create(const Pb__Submission *submission, struct err *err)
 {
-    if (!is_named(submission))
+    if (!job_has_named_user(submission))
         return storage_of(submission->staging)->prepare(submission->staging, err);
     mode_t mask = umask(077);
     int rc = create_as_user(submission, err);
@@ -84,7 +79,7 @@ int staging_place_create(const Pb__Submission *submission, struct err *err)
 void staging_place_discard(const struct session *session, const Pb__Submission *submission)
 {
     struct err ignored;
-    if ((is_named(submission) && session->credential.holder.role != ROLE_USER) ||
+    if ((job_has_named_user(submission) && session->credential.holder.role != ROLE_USER) ||
         account_assume(account_to_act_as(submission), &ignored) < 0)
         return;
     (void)storage_of(submission->staging)->discard(submission->staging, &ignored);

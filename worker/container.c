@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/account.h"
@@ -34,6 +35,8 @@ static int move_in(const Pb__Launch *launch, struct arena *arena, struct err *er
 {
     if (launch->account && account_become(launch->account, err) < 0)
         return -1;
+    if (launch->has_umask)
+        (void)umask(launch->umask);
     const char *files = arena_printf(arena, "%s/" JOB_FILES_DIR, launch->job_dir);
     return chdir(files) < 0 ? err_sys(err, errno, "enter %s", files) : 0;
 }

@@ -141,7 +141,5 @@ int account_become(const Pb__Account *account, struct err *err)
         prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
         prctl(PR_SET_DUMPABLE, 1) < 0) /* or /proc/self would be root's */
         return cannot_switch(account, errno, err);
-    if (account->has_umask)
-        (void)umask(account->umask);
     return 0;
 }

@@ -2,7 +2,13 @@
 #pragma once
 
 #include "base/arena.h"
-#include "proto/access.pb-c.h"
+#include "proto/job.pb-c.h"
+
+/* Whether the job came with a user's token. */
+static inline bool job_has_named_user(const Pb__Submission *job)
+{
+    return job->account && job->account->named;
+}
 
 /* This process's effective ids, groups and umask. Call it while there is only one thread. */
 Pb__Account *account_of_process(struct arena *arena) NEVER_NULL;

@@ -7,12 +7,15 @@
 #include <sys/queue.h>
 #include <sys/socket.h>
 
+#include "base/clock.h"
+#include "base/log.h"
 #include "net/connections.h"
 #include "net/http_server.h"
 #include "net/tls.h"
 #include "proto/master.pb-c.h"
 
 #define TOPIC_BUCKETS 1021
+#define WARNING_PERIOD_MS 10000
 #define BINARY "application/octet-stream"
 
 struct open_call {
@@ -37,6 +40,7 @@ struct rpc_server {
     void *watched; /* a tree of those, by connection */
     struct event_base *loop;
     struct rpc_service service;
+    uint64_t next_warning_at;
     LIST_HEAD(held_calls, open_call) held[TOPIC_BUCKETS];
 };
 
@@ -279,12 +283,20 @@ static unsigned long version_in(const char *path)
 }
 
 /* It comes before the token, which another version may make differently. */
-static int check_version(struct evhttp_request *http, struct err *err)
+static int check_version(struct open_call *open, struct err *err)
 {
+    struct evhttp_request *http = open->http;
     unsigned long theirs = version_in(evhttp_request_get_uri(http)), ours = version_in(RPC_PATH);
     if (!theirs || theirs == ours)
         return 0;
     http_add_header(http, "Connection", "close");
+    if (now_ms() >= open->server->next_warning_at) {
+        open->server->next_warning_at = now_ms() + WARNING_PERIOD_MS;
+        char *host = NULL;
+        evhttp_connection_get_peer(evhttp_request_get_connection(http), &host, &(ev_uint16_t){ 0 });
+        log_warn("refused a caller at %s that speaks version %lu of weft's protocol, not %lu", host,
+                 theirs, ours);
+    }
     return err_set(err, ERR_INVALID,
                    "the server speaks version %lu of weft's protocol and the caller version %lu; "
                    "run one version of weft everywhere",
@@ -311,7 +323,7 @@ static int admit(struct open_call *open, struct err *err)
 {
     const struct rpc_service *service = &open->server->service;
     const struct caller *caller = &open->call.caller;
-    if (check_version(open->http, err) < 0 || authenticate(open, err) < 0)
+    if (check_version(open, err) < 0 || authenticate(open, err) < 0)
         return -1;
     trust(open);
     open->method = find_method(service, evhttp_request_get_uri(open->http));

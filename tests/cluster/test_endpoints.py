@@ -19,6 +19,7 @@ ALLOWED = {
         **dict.fromkeys(["NewJob", "Upload", "Submit", "KillJob"], SUBMITTERS),
         **dict.fromkeys(["GetJob", "ListJobs", "ListNodes", "ListHistory", "ReadHistory"], READERS),
         **dict.fromkeys(["CreateToken", "ListTokens", "RevokeToken"], {"operator"}),
+        "DrainNode": {"operator"},
     },
     "worker": {"Fetch": {"job"}},
     "appmaster": dict.fromkeys(["NextTask", "Progress", "GetMapOutputs"], {"job"}),

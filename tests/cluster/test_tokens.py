@@ -135,3 +135,4 @@ def test_other_protocol_versions_refuse_each_other(bare, tmp_path):
     for command in (["worker", "--scratch", tmp_path / "scratch"], ["job", "list"]):
         said = bare.fail(*command, executable=other)
         assert "speaks version 1 of weft's protocol and the caller version 7" in said
+    assert "at 127.0.0.1 that speaks version 7" in (bare.home / "master.log").read_text()

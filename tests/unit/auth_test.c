@@ -33,6 +33,28 @@ START_TEST(a_changed_or_shortened_token_is_refused)
     ck_assert(!token_verify(&secret, too_long.data, &caller));
 }
 
+START_TEST(an_issued_token_is_all_that_its_holder_needs)
+{
+    struct secret secret = secret_generate();
+    struct caller holder = { .role = ROLE_OPERATOR, .serial = 0xFEDCBA9876543210 }, caller;
+    memset(holder.subject, 'a', TOKEN_SUBJECT_MAX);
+    const struct token token = token_issue(&secret, &holder);
+    struct credential credential;
+    struct err err = { 0 };
+    const char *path = put_file("token", slice_of(token.text))->path;
+    ck_assert_ok(credential_load(&credential, path, ROLE_WORKER, "host:1", &err), &err);
+    struct public_key key = tls_public_key(secret.text);
+    ck_assert_mem_eq(&credential.master_key, &key, sizeof key);
+    ck_assert(token_verify(&secret, credential.token.text, &caller));
+    ck_assert(caller.role == holder.role && caller.serial == holder.serial);
+    ck_assert_str_eq(caller.subject, holder.subject);
+    for (size_t i = 0; token.text[i]; i++) {
+        struct token changed = token;
+        changed.text[i] ^= 1;
+        ck_assert(!token_verify(&secret, changed.text, &caller));
+    }
+}
+
 static int load(struct secret *secret, struct slice text, struct err *err)
 {
     return secret_load(secret, put_file("secret", text)->path, err);
@@ -53,4 +75,4 @@ START_TEST(a_secret_is_one_long_line)
 }
 
 SUITE("auth", a_token_names_its_role_and_subject, a_changed_or_shortened_token_is_refused,
-      a_secret_is_one_long_line)
+      an_issued_token_is_all_that_its_holder_needs, a_secret_is_one_long_line)

@@ -7,11 +7,6 @@
 #include "storage/s3/s3.h"
 #include "worker/node/node.h"
 
-static bool is_named(const struct local_job *job)
-{
-    return job->submission->account && job->submission->account->named;
-}
-
 const Pb__Account *job_account_choose(const struct local_job *job)
 {
     const Pb__Account *account = job->submission->account;
@@ -37,7 +32,7 @@ static int check_cannot_read(const Pb__Account *account, const char *path, struc
 
 int job_account_check(const struct local_job *job, struct err *err)
 {
-    if (!is_named(job))
+    if (!job_has_named_user(job->submission))
         return 0;
     const Pb__Account *account = job->account;
     int rc = !account ? err_set(err, ERR_DENIED,
@@ -67,7 +62,7 @@ static bool is_inherited(const struct local_job *job, const char *variable)
                                             "TZ=",   "ASAN_OPTIONS=",    NULL };
     if (s3_variable_is_secret(variable)) /* a job has its submitter's credentials */
         return false;
-    if (is_named(job))
+    if (job_has_named_user(job->submission))
         return is_among(variable, harmless);
     return !is_among(variable, lead_to_secret) && !(job->account && is_among(variable, personal));
 }

@@ -44,6 +44,11 @@ static int write_launch(struct worker *worker, struct local_container *container
         (ProtobufCBinaryData){ sizeof worker->master.key, worker->master.key.bytes };
     launch.token = (char *)container->job->token;
     launch.account = (Pb__Account *)container->job->account;
+    /* Under another account, the submitter's umask could hide the output from the submitter. */
+    const Pb__Account *submitter = container->job->submission->account;
+    launch.has_umask =
+        submitter && submitter->has_umask && (launch.account || submitter->uid == geteuid());
+    launch.umask = launch.has_umask ? submitter->umask : 0;
     launch.job_dir = (char *)container->job->dir;
     launch.scratch_dirs = container->job->dirs;
     launch.n_scratch_dirs = worker->disks.count;
