@@ -37,7 +37,7 @@ uninstall:
 
 deb: all
 	rm -rf $(BUILD)/deb
-	umask 022 && $(MAKE) install PREFIX=/usr DESTDIR=$(abspath $(BUILD))/deb/debian/weft
+	umask 022 && MAKEFLAGS=s $(MAKE) install BUILD=$(BUILD) PREFIX=/usr DESTDIR=$(abspath $(BUILD))/deb/debian/weft
 	CC='$(CC)' conf/package/make-deb $(BUILD)/deb $(VERSION) $(BUILD)
 
 dist:
