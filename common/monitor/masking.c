@@ -157,6 +157,8 @@ void mask_report(const struct mask *mask, Pb__JobReport *report)
 {
     mask_failures(mask, report->failures, report->n_failures);
     mask_failures(mask, report->left_out, report->n_left_out);
+    for (size_t i = 0; i < report->n_findings; i++)
+        mask_text(mask, report->findings[i]->evidence);
 }
 
 size_t mask_undecided(const struct mask *mask, struct slice bytes)

@@ -75,9 +75,34 @@ static int check_room(const struct master *master, const struct trail *trail, ui
     return 0;
 }
 
+/* NULL for a file that is on the disk. */
+static struct buf *held_file(const struct master *master, struct trail *trail, const char *name)
+{
+    return master->store || !trail            ? NULL
+           : strcmp(name, TIMELINE_FILE) == 0 ? &trail->timeline
+           : strcmp(name, SETTINGS_FILE) == 0 ? &trail->settings
+                                              : NULL;
+}
+
+void trail_read(const struct master *master, const char *job, const char *name, uint64_t offset,
+                size_t limit, struct buf *out)
+{
+    const struct buf *held = held_file(master, trail_find(master, job), name);
+    struct err none;
+    if (!held)
+        (void)history_read(master->history.dir, job, name, offset, limit, out, &none);
+    else if (offset < held->size)
+        buf_append(out, (struct slice){ held->data + offset, min_u64(limit, held->size - offset) });
+}
+
 int trail_write(const struct master *master, struct trail *trail, const char *name, uint64_t offset,
                 struct slice bytes, bool is_vital, struct err *err)
 {
+    struct buf *held = held_file(master, trail, name);
+    if (held) {
+        buf_append(held, bytes);
+        return 0;
+    }
     uint64_t more = on_disk(offset + bytes.size) - on_disk(offset);
     if (check_room(master, trail, more, is_vital, err) < 0 ||
         history_write(master->history.dir, trail->job.text, name, offset, bytes, err) < 0)
@@ -146,6 +171,8 @@ uint64_t history_close_job(struct master *master, const Pb__JobRecord *record)
     buf_free(&packed);
 
     uint64_t bytes = trail->bytes;
+    if (!master->store)
+        return bytes;
     for (size_t i = 0; i < master->history.trails.count; i++)
         if (master->history.trails.items[i] == trail)
             vec_remove(&master->history.trails, i, 1);
@@ -160,11 +187,12 @@ Pb__JobSettings *history_settings(const struct master *master, const Pb__JobReco
     const char *job = record->submission->job;
     struct buf packed = { 0 };
     Pb__JobSettings *settings = NULL;
-    if (!job_state_is_final(record->state))
-        settings = staged_settings(master, record->submission, &packed, arena, err);
-    else if (history_read(master->history.dir, job, SETTINGS_FILE, 0,
-                          history_file_size(master, job, SETTINGS_FILE), &packed, err) == 0)
+    if (job_state_is_final(record->state)) {
+        trail_read(master, job, SETTINGS_FILE, 0, RPC_MAX_REQUEST_BYTES, &packed);
         settings = message_unpack(arena, &pb__job_settings__descriptor, buf_slice(&packed), err);
+    } else {
+        settings = staged_settings(master, record->submission, &packed, arena, err);
+    }
     if (!settings)
         err_format(err, ERR_NOT_FOUND, "the settings of %s could not be kept", job);
     buf_free(&packed);

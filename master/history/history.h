@@ -7,7 +7,8 @@
 #include "net/rpc_server.h"
 #include "proto/master.pb-c.h"
 
-#define TIMELINE_FILE "timeline_1" /* Attempts, as engine/message_log.h; the number is the format  \
+#define TIMELINE_FILE                                                                              \
+    "timeline_1"                   /* Attempts, as engine/message_log.h; the number is the format  \
                                     */
 #define SETTINGS_FILE "settings_1" /* a JobSettings */
 #define LOG_PREFIX "attempt_"
@@ -15,11 +16,13 @@
 struct master;
 struct cluster_job;
 
-/* What is in memory of a job that has not ended. */
+/* What is in memory of a job that has not ended, or of a private cluster's job. */
 struct trail {
     struct id_text job;
     uint64_t bytes; /* of its directory */
     uint64_t timeline_size;
+    /* A private cluster holds these two files here: a directory would slow down a tiny job. */
+    struct buf timeline, settings;
 
     /* Of the AppMaster that was last heard from. */
     uint32_t epoch;
@@ -49,6 +52,10 @@ struct trail *trail_find(const struct master *master, const char *job); /* or NU
 /* Refuses what would crowd out the master's state, or other jobs' history. */
 int trail_write(const struct master *master, struct trail *trail, const char *name, uint64_t offset,
                 struct slice bytes, bool is_vital, struct err *err);
+/* Of the timeline or the settings. Appends up to `limit` bytes, and none if there is no such file.
+ */
+void trail_read(const struct master *master, const char *job, const char *name, uint64_t offset,
+                size_t limit, struct buf *out);
 uint64_t history_file_size(const struct master *master, const char *job, const char *name);
 /* Call before a job's end is stored. Returns the size of its directory. */
 uint64_t history_close_job(struct master *master, const Pb__JobRecord *record);

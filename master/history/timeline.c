@@ -7,7 +7,6 @@
 #include "engine/message_log.h"
 #include "master/shell.h"
 #include "monitor/job_json.h"
-#include "storage/history.h"
 
 #define ATTEMPTS_IN_A_PAGE 4500
 #define BYTES_IN_A_PAGE (4 * MIB)
@@ -18,13 +17,11 @@ static Pb__Attempts *read_entry(const struct master *master, const char *job, ui
                                 struct arena *arena)
 {
     struct buf entry = { 0 };
-    struct err none;
-    const char *dir = master->history.dir;
-    (void)history_read(dir, job, TIMELINE_FILE, *cursor, MESSAGE_LOG_HEADER_SIZE, &entry, &none);
+    trail_read(master, job, TIMELINE_FILE, *cursor, MESSAGE_LOG_HEADER_SIZE, &entry);
     uint64_t size = entry.size == MESSAGE_LOG_HEADER_SIZE ? message_log_entry_size(entry.data) : 0;
     entry.size = 0;
     if (size && size <= MOST_ENTRY_BYTES)
-        (void)history_read(dir, job, TIMELINE_FILE, *cursor, size, &entry, &none);
+        trail_read(master, job, TIMELINE_FILE, *cursor, size, &entry);
     struct slice rest = buf_slice(&entry);
     Pb__Attempts *attempts = message_log_next(&rest, &pb__attempts__descriptor, arena);
     *cursor += attempts ? size : 0;

@@ -1,2 +1,7 @@
 # The recovery rows run this job.
 bench: $(BUILD)/tests/jobs/scripted.so
+
+# make bench-monitoring   a long history, a large job, and the cost of polling; BENCH_ARGS=--help
+.PHONY: bench-monitoring
+bench-monitoring: $(BUILD)/weft
+	$(PYTHON) tests/bench/monitoring.py --weft $(BUILD)/weft $(BENCH_ARGS)

@@ -74,7 +74,6 @@ Pb__JobReport *app_master_report(const struct app_master *master, struct arena *
     if (!master->job.planned)
         return NULL;
     Pb__JobReport *report = message_clone(arena, &job_report(&master->job, arena)->base);
-    mask_report(&master->mask, report);
     report->has_running_ms = report->has_planned_slots = true;
     report->running_ms = now_ms() - master->started_at;
     report->planned_slots = master->planned_slots;
@@ -86,5 +85,6 @@ Pb__JobReport *app_master_report(const struct app_master *master, struct arena *
     name_inputs(&master->plan, report->left_out, report->n_left_out, arena);
     if (master->job.stage == JOB_TASKS_DONE)
         add_findings(report, master, arena);
+    mask_report(&master->mask, report);
     return report;
 }
