@@ -70,10 +70,13 @@ static void on_get_job(struct rpc_call *call)
     const struct cluster_job *job = job_for(call, request->job);
     if (!job)
         return;
-    if (request->wait && !call->expired && job->status_version <= request->seen_version)
+    if (request->wait && !call->expired && job->status_version <= request->seen_version) {
         rpc_hold(call, status_topic(job));
-    else
-        rpc_reply(call, &cluster_job_status(&master->cluster, job, &call->arena)->base);
+        return;
+    }
+    Pb__JobStatus *status = cluster_job_status(&master->cluster, job, &call->arena);
+    status->status_url = (char *)master->options->status.url;
+    rpc_reply(call, &status->base);
 }
 
 static void on_kill_job(struct rpc_call *call)

@@ -14,18 +14,6 @@ struct id_text application_id(const char *job)
     return id;
 }
 
-const char *tracking_url(struct session *session, const char *job)
-{
-    (void)session;
-    (void)job;
-    return "N/A";
-}
-
-const char *final_state_name(Pb__JobState state)
-{
-    return job_state_is_final(state) ? job_state_name(state) : "UNDEFINED";
-}
-
 const Pb__JobList *jobs_list(struct session *session, struct err *err)
 {
     static const Pb__JobList none = PB__JOB_LIST__INIT;

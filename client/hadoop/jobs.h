@@ -8,10 +8,6 @@
 #include "proto/master.pb-c.h"
 
 struct id_text application_id(const char *job);
-/* The job's page, or "N/A". */
-const char *tracking_url(struct session *session, const char *job) NEVER_NULL;
-/* As in YARN: "UNDEFINED" until the job has ended. */
-const char *final_state_name(Pb__JobState state);
 
 const Pb__JobList *jobs_list(struct session *session, struct err *err);
 /* Both take a job's id or its application's. */

@@ -54,7 +54,8 @@ static int show_status(struct session *session, char **operands, struct err *err
     const Pb__JobReport *report = record->report;
     struct buf text = { 0 };
     buf_printf(&text, "\nJob: %s\nJob Tracking URL : %s\nUber job : false\n",
-               record->submission->job, tracking_url(session, record->submission->job));
+               record->submission->job,
+               job_page_url(status->status_url, record->submission->job, &session->arena));
     buf_printf(&text, "Number of maps: %u\nNumber of reduces: %u\n",
                report ? report->maps->tasks : 0, report ? report->reduces->tasks : 0);
     buf_printf(&text, "map() completion: %.3f\nreduce() completion: %.3f\n",

@@ -9,6 +9,7 @@
 #define LOGGER "mapreduce.Job"
 
 struct told {
+    bool is_introduced;
     int map_percent, reduce_percent;
     char waiting_for[256];
 };
@@ -17,8 +18,13 @@ static void begin(struct progress *progress)
 {
     record_print("INFO", "impl.YarnClientImpl", "Submitted application %s",
                  application_id(progress->job).text);
+}
+
+/* Once the master has said where its pages are. */
+static void introduce(struct progress *progress, const Pb__JobStatus *status)
+{
     record_print("INFO", LOGGER, "The url to track the job: %s",
-                 tracking_url(progress->session, progress->job));
+                 job_page_url(status->status_url, progress->job, &progress->session->arena));
     record_print("INFO", LOGGER, "Running job: %s", progress->job);
     record_print("INFO", LOGGER, " map 0%% reduce 0%%");
 }
@@ -26,6 +32,9 @@ static void begin(struct progress *progress)
 static void update(struct progress *progress, const Pb__JobStatus *status)
 {
     struct told *told = progress->state;
+    if (!told->is_introduced)
+        introduce(progress, status);
+    told->is_introduced = true;
     const char *waiting_for = progress->waiting_for;
     if (waiting_for && strncmp(told->waiting_for, waiting_for, sizeof told->waiting_for - 1) != 0) {
         (void)snprintf(told->waiting_for, sizeof told->waiting_for, "%s", waiting_for);

@@ -13,23 +13,9 @@
 #define APPLICATION_ROW "%30s\t%20s\t%20s\t%10s\t%10s\t%18s\t%18s\t%15s\t%35s\n"
 #define NODE_ROW "%16s\t%15s\t%17s\t%28s\n"
 
-static const char *state_name(Pb__JobState state)
-{
-    if (state == PB__JOB_STATE__SUCCEEDED)
-        return "FINISHED";
-    return job_state_is_final(state)        ? job_state_name(state)
-           : state == PB__JOB_STATE__QUEUED ? "ACCEPTED"
-                                            : "RUNNING";
-}
-
 static const char *progress_text(struct session *session, const Pb__JobRecord *record)
 {
-    const Pb__JobReport *report = record->report;
-    double share = job_state_is_final(record->state) ? 1
-                   : !report                         ? 0
-                   : report->reduces->tasks
-                       ? (report->maps->progress + report->reduces->progress) / 2
-                       : report->maps->progress;
+    double share = job_state_is_final(record->state) ? 1 : job_progress(record->report);
     return arena_printf(&session->arena, "%d%%", (int)(100 * share));
 }
 
@@ -78,14 +64,14 @@ static int list_applications(struct session *session, char **operands, struct er
     for (size_t i = 0; i < jobs->n_jobs && (!types || is_among(APPLICATION_TYPE, types)); i++) {
         const Pb__JobRecord *record = jobs->jobs[i]->record;
         const Pb__Submission *job = record->submission;
-        if (!is_among("ALL", states) && !is_among(state_name(record->state), states))
+        if (!is_among("ALL", states) && !is_among(yarn_state_name(record->state), states))
             continue;
         count++;
         buf_printf(&rows, APPLICATION_ROW, application_id(job->job).text,
                    actions_field(session, job->name), APPLICATION_TYPE,
-                   actions_field(session, job->user), job->queue, state_name(record->state),
-                   final_state_name(record->state), progress_text(session, record),
-                   tracking_url(session, job->job));
+                   actions_field(session, job->user), job->queue, yarn_state_name(record->state),
+                   yarn_final_state_name(record->state), progress_text(session, record),
+                   job_page_url(jobs->status_url, job->job, &session->arena));
     }
     printf(
         "Total number of applications (application-types: [%s], states: [%s] and tags: []):%zu\n",
@@ -113,9 +99,9 @@ static int show_application(struct session *session, char **operands, struct err
         { "Start-Time", arena_printf(&session->arena, "%" PRIu64, record->submitted_ms) },
         { "Finish-Time", arena_printf(&session->arena, "%" PRIu64, record->ended_ms) },
         { "Progress", progress_text(session, record) },
-        { "State", state_name(record->state) },
-        { "Final-State", final_state_name(record->state) },
-        { "Tracking-URL", tracking_url(session, job->job) },
+        { "State", yarn_state_name(record->state) },
+        { "Final-State", yarn_final_state_name(record->state) },
+        { "Tracking-URL", job_page_url(status->status_url, job->job, &session->arena) },
         { "Diagnostics", diagnostics ? diagnostics : "" },
     };
     printf("Application Report : \n");
@@ -201,10 +187,7 @@ static int list_nodes(struct session *session, char **operands, struct err *err)
            "Node-Http-Address", "Number-of-Running-Containers");
     for (size_t i = 0; i < list->n_nodes; i++) {
         const Pb__NodeStatus *status = list->nodes[i];
-        printf(NODE_ROW, actions_field(session, status->node->name),
-               status->state == PB__NODE_STATE__ACTIVE     ? "RUNNING"
-               : status->state == PB__NODE_STATE__DRAINING ? "DECOMMISSIONING"
-                                                           : "DECOMMISSIONED",
+        printf(NODE_ROW, actions_field(session, status->node->name), yarn_node_state_name(status),
                actions_field(session, status->node->address),
                arena_printf(&session->arena, "%u", status->used_slots + status->app_masters));
     }

@@ -122,6 +122,29 @@ json_t *findings_json(const Pb__JobReport *report)
     return findings;
 }
 
+const char *yarn_state_name(Pb__JobState state)
+{
+    return state == PB__JOB_STATE__QUEUED      ? "ACCEPTED"
+           : state == PB__JOB_STATE__SUCCEEDED ? "FINISHED"
+           : job_state_is_final(state)         ? job_state_name(state)
+                                               : "RUNNING";
+}
+
+const char *yarn_final_state_name(Pb__JobState state)
+{
+    return job_state_is_final(state) ? job_state_name(state) : "UNDEFINED";
+}
+
+const char *yarn_node_state_name(const Pb__NodeStatus *status)
+{
+    return status->state == PB__NODE_STATE__ACTIVE ? "RUNNING" : "DECOMMISSIONING";
+}
+
+const char *job_page_url(const char *status_url, const char *job, struct arena *arena)
+{
+    return status_url ? arena_printf(arena, "%s/#/jobs/%s", status_url, job) : "N/A";
+}
+
 double job_progress(const Pb__JobReport *report)
 {
     double maps = report ? within_one(report->maps->progress) : 0;

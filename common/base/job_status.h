@@ -10,6 +10,12 @@
 const char *enum_name(const ProtobufCEnumDescriptor *descriptor, int number);
 const char *job_state_name(Pb__JobState state);
 const char *node_state_name(Pb__NodeState state);
+/* The same in YARN's words. */
+const char *yarn_state_name(Pb__JobState state);
+const char *yarn_final_state_name(Pb__JobState state);
+const char *yarn_node_state_name(const Pb__NodeStatus *status);
+/* "N/A" if `status_url` is NULL. */
+const char *job_page_url(const char *status_url, const char *job, struct arena *arena) NEVER_NULL;
 
 #define JOB_STATES (PB__JOB_STATE__KILLED + 1)
 /* Bits, by JobState. */

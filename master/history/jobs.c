@@ -143,5 +143,6 @@ void on_list_jobs(struct rpc_call *call)
         return;
     }
     job_list_sort_oldest_first(list);
+    list->status_url = (char *)((struct master *)call->owner)->options->status.url;
     rpc_reply(call, &list->base);
 }

@@ -14,24 +14,6 @@ static const char *const final_statuses[] = { "UNDEFINED", "SUCCEEDED", "FAILED"
 static const char *const node_states[] = { "NEW",  "RUNNING",  "UNHEALTHY",       "DECOMMISSIONED",
                                            "LOST", "REBOOTED", "DECOMMISSIONING", "SHUTDOWN" };
 
-static const char *app_state(Pb__JobState state)
-{
-    return state == PB__JOB_STATE__QUEUED      ? "ACCEPTED"
-           : state == PB__JOB_STATE__SUCCEEDED ? "FINISHED"
-           : job_state_is_final(state)         ? job_state_name(state)
-                                               : "RUNNING";
-}
-
-static const char *final_status(Pb__JobState state)
-{
-    return job_state_is_final(state) ? job_state_name(state) : "UNDEFINED";
-}
-
-static const char *node_state(const Pb__NodeStatus *status)
-{
-    return status->state == PB__NODE_STATE__ACTIVE ? "RUNNING" : "DECOMMISSIONING";
-}
-
 /* Whether `name` is among the choices that query_choices() found, or there are none. */
 static bool is_chosen(const char *name, unsigned chosen, const char *const *choices)
 {
@@ -134,7 +116,7 @@ static json_t *node_json(struct query *query, const Pb__NodeStatus *status)
         { "availableVirtualCores", left_of(info->slots, status->used_slots) },
     };
     return with_numbers(json_pack("{ss ss so so so ss ss}", "rack", "/default-rack", "state",
-                                  node_state(status), "id", text_json(info->address),
+                                  yarn_node_state_name(status), "id", text_json(info->address),
                                   "nodeHostName", bytes_json(host), "nodeHTTPAddress",
                                   text_json(info->address), "version", WEFT_VERSION, "healthReport",
                                   ""),
@@ -148,7 +130,7 @@ void answer_yarn_nodes(struct query *query)
     const Pb__NodeList *list = cluster_node_list(&query->master->cluster, &query->arena);
     json_t *nodes = json_array();
     for (size_t i = 0; i < list->n_nodes; i++)
-        if (is_chosen(node_state(list->nodes[i]), states, node_states))
+        if (is_chosen(yarn_node_state_name(list->nodes[i]), states, node_states))
             (void)json_array_append_new(nodes, node_json(query, list->nodes[i]));
     reply_json(query, json_pack("{s{so}}", "nodes", "node", nodes));
 }
@@ -192,14 +174,13 @@ static json_t *app_json(struct query *query, const Pb__JobRecord *record)
         "{ss so so so ss ss sf ss so so ss ss sb}", "id",
         arena_printf(arena, APPLICATION_PREFIX "%s", submission->job + strlen(JOB_PREFIX)), "user",
         text_json(submission->user), "name", text_json(submission->name), "queue",
-        text_json(submission->queue), "state", app_state(record->state), "finalStatus",
-        final_status(record->state), "progress",
+        text_json(submission->queue), "state", yarn_state_name(record->state), "finalStatus",
+        yarn_final_state_name(record->state), "progress",
         has_ended ? 100 : 100 * job_progress(record->report), "trackingUI",
         has_ended ? "History" : "ApplicationMaster", "trackingUrl",
-        text_json(
-            arena_printf(arena, "%s/#/jobs/%s", master->options->status.url, submission->job)),
-        "diagnostics", text_json(record->cause ? record->cause : ""), "applicationType",
-        "MAPREDUCE", "applicationTags", "", "unmanagedApplication", false);
+        text_json(job_page_url(master->options->status.url, submission->job, arena)), "diagnostics",
+        text_json(record->cause ? record->cause : ""), "applicationType", "MAPREDUCE",
+        "applicationTags", "", "unmanagedApplication", false);
     return with_numbers(app, numbers, COUNT_OF(numbers));
 }
 
@@ -214,8 +195,8 @@ static unsigned asked_states(struct query *query)
         return 0;
     unsigned asked = 0;
     for (Pb__JobState state = 0; state < JOB_STATES; state++)
-        if (is_chosen(app_state(state), states, app_states) &&
-            is_chosen(final_status(state), finals, final_statuses))
+        if (is_chosen(yarn_state_name(state), states, app_states) &&
+            is_chosen(yarn_final_state_name(state), finals, final_statuses))
             asked |= 1U << state;
     return asked;
 }
@@ -270,5 +251,5 @@ void answer_yarn_app(struct query *query)
 void answer_yarn_app_state(struct query *query)
 {
     const Pb__JobRecord *record = find_app(query);
-    reply_json(query, record ? json_pack("{ss}", "state", app_state(record->state)) : NULL);
+    reply_json(query, record ? json_pack("{ss}", "state", yarn_state_name(record->state)) : NULL);
 }

@@ -238,6 +238,9 @@ def test_asking_about_a_finished_job(cluster, tmp_path):
     tools.write("in", "x\ny\n")
     _, said = jar(tools, "-input", "in", "-output", "out", "-mapper", "cat")
     job = only(said, "Running job: (.*)")[1]
+    page = f"http://{cluster.status_address}/#/jobs/{job}"
+    assert f"The url to track the job: {page}" in said
+    assert page in tools.run("yarn", "application", "-list", "-appStates", "ALL")
     for counter in (
         ("org.apache.hadoop.mapreduce.TaskCounter", "MAP_INPUT_RECORDS"),
         ("Map-Reduce Framework", "Map input records"),
