@@ -31,6 +31,7 @@ int job_request_set(struct session *session, const text_list *assignments, struc
             rc = settings_assign(&session->settings, *assignment, err);
     bool names_cluster =
         settings_has(&typed, SETTING_MASTER) || settings_has(&typed, SETTING_SECRET_FILE);
+    rc = rc < 0 ? rc : sharing_refuse_in_job(&typed, err);
     settings_free(&typed);
     if (rc < 0)
         return -1;

@@ -66,6 +66,18 @@ void sharing_free(struct sharing *sharing)
     vec_free(&sharing->queues);
 }
 
+int sharing_refuse_in_job(const struct settings *typed, struct err *err)
+{
+    VEC_EACH (given, &typed->given)
+        if (text_starts_with(given->name, "weft.queue.") ||
+            strcmp(given->name, setting_name(SETTING_GRACE)) == 0)
+            return err_set(
+                err, ERR_INVALID,
+                "%s belongs in the master's settings file; a job names its queue with %s",
+                given->name, setting_name(SETTING_QUEUE));
+    return 0;
+}
+
 const char *job_queue_name(const struct settings *settings)
 {
     const char *name = without_root(settings_text(settings, SETTING_QUEUE));

@@ -23,6 +23,8 @@ struct sharing {
 int sharing_load(struct sharing *sharing, const struct settings *settings, struct err *err);
 void sharing_free(struct sharing *sharing);
 
+/* Fails for a setting that only the master reads, so that it does not seem to be obeyed. */
+int sharing_refuse_in_job(const struct settings *typed, struct err *err);
 /* Borrowed from the settings. */
 const char *job_queue_name(const struct settings *settings);
 int job_priority(const struct settings *settings, uint32_t *priority, struct err *err);

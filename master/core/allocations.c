@@ -35,6 +35,8 @@ static void take_work(struct cluster *cluster, struct cluster_job *job, const Pb
             listed++;
         bool works = listed < count && request->working[listed] == container->id;
         container->working_since = now - (works ? min_u64(request->working_ms[listed], now) : 0);
+        if (now - container->working_since > cluster->sharing->grace_ms / 2)
+            job->share.is_slow = true;
         container->is_sheltered =
             container->id == request->sheltered && job->times_preempted >= SHELTER_AFTER / 2;
     }

@@ -51,16 +51,27 @@ void schedule_for(struct cluster *cluster, const struct cluster_job *job)
         review_shares(cluster);
 }
 
+static void review_queue(struct share *queue)
+{
+    struct share *next = share_next(queue);
+    queue->capped = next && !queue_has_room(job_of(next));
+    queue->is_slow = false;
+    VEC_EACH (user, &queue->children) {
+        (*user)->is_slow = false;
+        VEC_EACH (job, &(*user)->children)
+            (*user)->is_slow |= (*job)->is_slow;
+        queue->is_slow |= (*user)->is_slow;
+    }
+}
+
 void review_shares(struct cluster *cluster)
 {
     cluster->reviewed_at = cluster->clock.now;
     cluster->least_wanted = (struct size){ INT32_MAX, INT32_MAX };
     VEC_EACH (job, &cluster->active)
         job_review_want(cluster, *job);
-    VEC_EACH (share, &cluster->root.children) {
-        struct share *next = share_next(*share);
-        (*share)->capped = next && !queue_has_room(job_of(next));
-    }
+    VEC_EACH (queue, &cluster->root.children)
+        review_queue(*queue);
     shares_settle(&cluster->root, cluster->clock.now);
     move_idle_app_masters(cluster);
     cluster->admission_due = cluster->draining_due = true;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* Going without a container for this long is worth a container's load. */
-#define CREDIT_MS 1000.0
+#define CREDIT_MS 500.0
 #define LONGEST_MEMORY_MS (10 * 60 * 1000.0)
 /* Under 1, so that credit never wins a container which preemption would take back. */
 #define MOST_HANDICAP 0.98
@@ -11,7 +11,9 @@
 double share_rank(const struct share *share, int64_t change)
 {
     double grain = (double)share->grain;
-    double handicap = fmin(fmax(grain / 2 - share->credit / CREDIT_MS, 0), MOST_HANDICAP * grain);
+    double least = share->children.count && !share->is_slow ? -grain : 0;
+    double handicap =
+        fmin(fmax(grain / 2 - share->credit / CREDIT_MS, least), MOST_HANDICAP * grain);
     return ((double)(share->load + change) + handicap) / share->weight;
 }
 

@@ -2,8 +2,9 @@
  *
  * Siblings are ranked by load over weight. Containers come whole, so a share also earns credit for
  * the time that it has less than its part, which can move it by up to one container: over time,
- * weights of 2 and 1 split even a single core that way. Finding who is next takes a step for each
- * level, and a change takes a heap operation on each. */
+ * weights of 2 and 1 split even a single core that way. A queue or user whose tasks are short can
+ * have one more on top, as an advance that makes up for what it missed. Finding who is next takes a
+ * step for each level, and a change takes a heap operation on each. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,6 +22,7 @@ struct share {
     int64_t grain; /* the load of the container that was last asked for */
     bool wants;    /* a leaf does; another share has a child in `hungry` */
     bool capped;   /* by a limit of its own, so that its want earns no credit */
+    bool is_slow;  /* it runs tasks that could not be waited for, so it gets no advance */
     bool set_aside;
 
     double credit, served, served_in_all; /* load times ms */

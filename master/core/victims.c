@@ -7,7 +7,7 @@
 #include "master/core/preemption.h"
 
 /* How much better off a share must stay, for a hand-back to be worth a new container. */
-#define MARGIN 1.02
+#define MARGIN 0.02
 #define MARGIN_IN_CONTAINERS 0.1
 
 static enum verdict judge_shares(const struct share *owner, const struct share *taker, int64_t lost,
@@ -16,11 +16,13 @@ static enum verdict judge_shares(const struct share *owner, const struct share *
     if (owner->priority != taker->priority)
         return owner->priority < taker->priority ? KILL : SPARE;
     int64_t left = owner->load - lost;
-    if ((double)left / owner->weight >= (double)(taker->load + gained) / taker->weight ||
+    double rank = share_rank(owner, -lost);
+    if (((double)left / owner->weight >= (double)(taker->load + gained) / taker->weight &&
+         rank >= taker->rank) ||
         (!taker->load && taker->credit >= 0 && left >= gained))
         return KILL;
     double container = fmin((double)lost / owner->weight, (double)gained / taker->weight);
-    return share_rank(owner, -lost) > taker->rank * MARGIN + container * MARGIN_IN_CONTAINERS
+    return rank > taker->rank + fabs(taker->rank) * MARGIN + container * MARGIN_IN_CONTAINERS
                ? ASK
                : SPARE;
 }

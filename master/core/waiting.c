@@ -30,8 +30,10 @@ static char *for_app_master(const struct cluster *cluster, const struct cluster_
 
 static bool is_outranked(const struct cluster_job *job)
 {
-    const struct share *user = job->share.parent;
-    return user->hungry.count && user->hungry.items[0]->priority > job->share.priority;
+    VEC_EACH (other, &job->share.parent->children)
+        if ((*other)->priority > job->share.priority && ((*other)->load || (*other)->wants))
+            return true;
+    return false;
 }
 
 static char *for_container(const struct cluster *cluster, const struct cluster_job *job,

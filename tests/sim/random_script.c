@@ -83,7 +83,7 @@ void make_random_script(struct script *script)
     for (uint32_t i = one_in(2) ? draw(2, MOST_JOB_SCRIPTS - 1) : 1; i-- > 0;) {
         make_job(&script->jobs[i]);
         script->jobs[i].extra_cores = takes_two_cores && one_in(3);
-        script->jobs[i].copies = one_in(40) ? draw(1, 5) : 0;
+        script->jobs[i].copies = script->jobs[i].map_ms < 200 && one_in(20) ? draw(1, 5) : 0;
     }
     for (struct queue_config *queue = script->queues; queue < script->queues + QUEUES; queue++) {
         queue->weight = draw(1, 4);
