@@ -14,13 +14,14 @@
 #include "client/private_cluster.h"
 #include "client/report.h"
 #include "client/report_file.h"
+#include "client/s3_access.h"
 #include "client/staging_place.h"
 #include "format/format.h"
 #include "format/glob.h"
 #include "format/inputs.h"
 #include "format/splits.h"
 #include "storage/hdfs.h"
-#include "storage/storage.h"
+#include "storage/s3/s3.h"
 
 int job_request_set(struct session *session, const text_list *assignments, struct err *err)
 {
@@ -105,7 +106,8 @@ int job_request_list_inputs(struct job_request *request, struct session *session
 void job_spec_add_settings(Pb__JobSpec *spec, const struct settings *settings, struct arena *arena)
 {
     VEC_EACH (given, &settings->given) {
-        if (strcmp(given->name, setting_name(SETTING_SECRET_FILE)) == 0)
+        if (strcmp(given->name, setting_name(SETTING_SECRET_FILE)) == 0 ||
+            s3_setting_is_secret(given->name))
             continue;
         Pb__Setting *setting = message_new(arena, &pb__setting__descriptor);
         setting->name = given->name;
@@ -211,7 +213,9 @@ static int stage(struct job_request *request, struct session *session, Pb__Submi
     message_pack(&spec->base, &packed);
     submission->spec = upload_bytes(session, reply->job, "spec", buf_slice(&packed), err);
     buf_free(&packed);
-    return submission->spec ? shipment_upload(&request->files, session, reply->job, err) : -1;
+    if (!submission->spec || s3_access_stage(session, spec, submission, err) < 0)
+        return -1;
+    return shipment_upload(&request->files, session, reply->job, err);
 }
 
 static int submit(struct session *session, Pb__Submission *submission, struct err *err)

@@ -170,21 +170,11 @@ static int on_progress(void *context, curl_off_t to_receive, curl_off_t received
     return transfer->stopped_for != HTTP_DONE;
 }
 
-static void set_access(CURL *handle, const struct s3_bucket *bucket)
+static void set_trust(CURL *handle, struct slice certificates)
 {
-    if (bucket->certificates.size && strcasecmp(bucket->scheme, "https") == 0) {
-        struct curl_blob pem = { (void *)bucket->certificates.data, bucket->certificates.size,
-                                 CURL_BLOB_NOCOPY };
-        SET(handle, CAINFO_BLOB, &pem);
-        SET(handle, CAPATH, NULL);
-    }
-    if (!bucket->key_id)
-        return;
-    char *scope = xasprintf("aws:amz:%s:s3", (const char *)bucket->region);
-    SET(handle, AWS_SIGV4, scope);
-    SET(handle, USERNAME, bucket->key_id);
-    SET(handle, PASSWORD, bucket->secret_key);
-    free(scope);
+    struct curl_blob pem = { (void *)certificates.data, certificates.size, CURL_BLOB_NOCOPY };
+    SET(handle, CAINFO_BLOB, &pem);
+    SET(handle, CAPATH, NULL);
 }
 
 static void set_transfer(CURL *handle, struct transfer *transfer)
@@ -210,7 +200,6 @@ static void set_transfer(CURL *handle, struct transfer *transfer)
     SET(handle, NOBODY, (long)(strcmp(exchange->method, "HEAD") == 0));
     if (*exchange->method != 'P')
         return;
-    /* As an upload, even the smallest PUT would first wait for a "100 Continue". */
     SET(handle, POST, 1L);
     SET(handle, POSTFIELDSIZE_LARGE, (curl_off_t)exchange->body.size);
     SET(handle, READFUNCTION, on_send);
@@ -251,7 +240,8 @@ enum http_outcome http_perform(const struct http_exchange *exchange, struct http
     CURL *handle = take_handle();
     SET(handle, ERRORBUFFER, detail);
     SET(handle, HTTPHEADER, headers);
-    set_access(handle, exchange->bucket);
+    if (exchange->certificates.size)
+        set_trust(handle, exchange->certificates);
     set_transfer(handle, &transfer);
     CURLcode code = curl.curl_easy_perform(handle);
     return_handle(handle);

@@ -1,4 +1,4 @@
-/* One signed HTTP exchange, through libcurl, on a connection that is kept for the next. */
+/* One HTTP exchange, through libcurl, on a connection that is kept for the next. */
 #pragma once
 
 #include "storage/s3/access.h"
@@ -27,11 +27,11 @@ enum http_outcome {
 };
 
 struct http_exchange {
-    const struct s3_bucket *bucket;
     const char *method, *url;
     const char *const *headers; /* ended by NULL */
     struct http_body body;
     uint64_t stall_ms;
+    struct slice certificates; /* to trust; empty for the system's */
     /* Optional: gets a successful reply's body in place of `reply`, until it returns false. */
     bool (*take)(void *context, const struct http_reply *reply, struct slice bytes);
     void *context;

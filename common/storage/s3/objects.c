@@ -179,7 +179,7 @@ static const char *md5_header(struct slice body, struct arena *arena)
     if (!EVP_Digest(body.data, body.size, digest, &size, EVP_md5(), NULL))
         abort();
     (void)EVP_EncodeBlock(text, digest, (int)size);
-    return arena_printf(arena, "Content-MD5: %s", text);
+    return arena_printf(arena, "content-md5: %s", text);
 }
 
 static bool fits_in_xml(const char *key)

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "net/digest.h"
 #include "storage/s3/path.h"
+#include "storage/s3/signature.h"
 
 #define FIRST_PAUSE_MS 25
 #define LONGEST_PAUSE_MS 5000
@@ -66,7 +67,7 @@ const char *s3_query_value(const char *value, struct arena *arena)
 }
 
 /* The hash is signed, and the store refuses a body that does not match it. */
-static const char *hash_header(struct s3_request *request, struct err *err)
+static const char *hash_body(struct s3_request *request, struct err *err)
 {
     const struct http_body *body = &request->body;
     struct hasher *hasher = hasher_new();
@@ -80,34 +81,32 @@ static const char *hash_header(struct s3_request *request, struct err *err)
     if (got <= 0)
         err_format_errno(err, got ? errno : EIO, "read back a part of %s", request->path);
     struct digest_text hash = hasher_finish(hasher);
-    return got <= 0 ? NULL : arena_printf(&request->arena, "x-amz-content-sha256: %s", hash.text);
+    return got <= 0 ? NULL : arena_strdup(&request->arena, hash.text);
 }
 
-static const char *const *list_headers(struct s3_request *request, const struct s3_bucket *bucket,
-                                       const char *hash)
+static void add_headers(struct signed_request *out, struct s3_request *request,
+                        const struct s3_bucket *bucket)
 {
     struct arena *arena = &request->arena;
-    const char **headers = arena_array(arena, const char *, 16), **next = headers;
-    *next++ = hash;
     for (size_t i = 0; i < COUNT_OF(request->headers); i++)
         if (request->headers[i])
-            *next++ = request->headers[i];
+            add_header(out, request->headers[i]);
     if (*request->method == 'P')
-        *next++ = "Content-Type: application/octet-stream";
-    if (bucket->session_token)
-        *next++ = arena_printf(arena, "x-amz-security-token: %s", bucket->session_token);
+        add_header(out, request->root && request->body.size
+                            ? "content-type: application/xml"
+                            : "content-type: application/octet-stream");
     if (request->makes_object && bucket->encryption)
-        *next++ = arena_printf(arena, "x-amz-server-side-encryption: %s", bucket->encryption);
+        add_header(out,
+                   arena_printf(arena, "x-amz-server-side-encryption: %s", bucket->encryption));
     if (request->makes_object && bucket->encryption_key)
-        *next++ = arena_printf(arena, "x-amz-server-side-encryption-aws-kms-key-id: %s",
-                               bucket->encryption_key);
+        add_header(out, arena_printf(arena, "x-amz-server-side-encryption-aws-kms-key-id: %s",
+                                     bucket->encryption_key));
     const struct s3_range *range = request->range;
     if (range)
-        *next++ =
-            arena_printf(arena, "Range: bytes=%" PRIu64 "-%" PRIu64, range->start, range->end - 1);
+        add_header(out, arena_printf(arena, "range: bytes=%" PRIu64 "-%" PRIu64, range->start,
+                                     range->end - 1));
     if (range && *range->version)
-        *next = arena_printf(arena, "If-Match: %s", range->version);
-    return headers;
+        add_header(out, arena_printf(arena, "if-match: %s", range->version));
 }
 
 struct arrival {
@@ -194,14 +193,19 @@ static enum verdict try_once(struct s3_request *request, struct s3_bucket *bucke
     s3_bucket_append_url(bucket, request->on_bucket ? "" : s3_key(request->path), &url);
     if (request->query)
         buf_printf(&url, "?%s", request->query);
+    struct signed_request signed_request = { .method = request->method,
+                                             .url = buf_text(&url),
+                                             .body_hash = hash };
+    add_headers(&signed_request, request, bucket);
+    s3_sign(&signed_request, bucket, signed_region, time(NULL), &request->arena);
     struct arrival arrival = { request->range, request->range ? request->range->start : 0, false };
     struct http_exchange exchange = {
-        .bucket = bucket,
         .method = request->method,
         .url = buf_text(&url),
-        .headers = list_headers(request, bucket, hash),
+        .headers = signed_request.headers,
         .body = request->body,
         .stall_ms = stall_ms,
+        .certificates = bucket->certificates,
         .take = request->range ? take_range : NULL,
         .context = &arrival,
         .cancelled = request->cancelled,
@@ -267,7 +271,7 @@ int s3_call(struct s3_request *request, struct err *err)
     if (!request->on_bucket && strlen(s3_key(request->path)) > S3_MOST_KEY_BYTES)
         return err_sys(err, ENAMETOOLONG, "%.200s...", request->path);
     struct s3_bucket *bucket = s3_bucket_of(request->path, err);
-    const char *hash = bucket ? hash_header(request, err) : NULL;
+    const char *hash = bucket ? hash_body(request, err) : NULL;
     if (!hash)
         return -1;
     uint64_t stall_ms = (uint64_t)settings_integer(s3_setup()->settings, SETTING_S3_STALL);

@@ -8,7 +8,7 @@
 #include "storage/s3/http.h"
 #include "storage/s3/xml.h"
 
-#define S3_IF_ABSENT "If-None-Match: *"
+#define S3_IF_ABSENT "if-none-match: *"
 
 /* Takes an object's bytes as they come. After a broken connection only the rest is asked for. */
 struct s3_range {
@@ -23,7 +23,7 @@ struct s3_request {
     const char *method, *path;
     bool on_bucket;         /* then `path` only names the bucket, and is for messages */
     const char *query;      /* encoded, sorted by name, each name with its = */
-    const char *headers[4]; /* any may be NULL */
+    const char *headers[4]; /* any may be NULL; names are in lower case */
     bool makes_object;      /* it takes the bucket's encryption */
     struct http_body body;
     const char *root; /* the element that a successful reply has */
