@@ -1,9 +1,11 @@
 #include "master/access.h"
 
+#include "base/account.h"
 #include "base/job_status.h"
 #include "master/shell.h"
 
 #define MOST_NAME_BYTES (4 * KIB)
+#define RESERVED_BYTES (64 * MIB)
 
 static int check_current(const struct master *master, const struct caller *caller, struct err *err)
 {
@@ -36,9 +38,8 @@ bool master_caller_is_current(const struct master *master, const struct caller *
 /* An operator's job has the name of a Unix account, which a user's token may share. */
 bool caller_may_control_job(const struct caller *caller, const Pb__Submission *job)
 {
-    return caller->role == ROLE_OPERATOR ||
-           (caller->role == ROLE_USER && job->account && job->account->named &&
-            strcmp(job->user, caller->subject) == 0);
+    return caller->role == ROLE_OPERATOR || (caller->role == ROLE_USER && job_has_named_user(job) &&
+                                             strcmp(job->user, caller->subject) == 0);
 }
 
 bool caller_may_read_job(const struct caller *caller, const Pb__Submission *job)
@@ -83,6 +84,15 @@ int access_user_account(struct rpc_call *call, Pb__Account **account, struct err
         "no worker can switch user, and a job of %s may only run under its own uid; start "
         "workers as root, or with CAP_SETUID, CAP_SETGID and CAP_KILL",
         call->caller.subject);
+}
+
+int access_check_room(const struct rpc_call *call, struct err *err)
+{
+    if (call->caller.role != ROLE_USER || master_free_bytes(call->owner) > RESERVED_BYTES)
+        return 0;
+    return err_set(err, ERR_NO_SPACE,
+                   "the master's disk has less than %d MB free, so it takes no user's files",
+                   (int)(RESERVED_BYTES / MIB));
 }
 
 Pb__Submission *access_vet_submission(struct rpc_call *call, const Pb__Submission *claimed,

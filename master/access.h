@@ -15,9 +15,9 @@ int master_authenticate(const struct master *master, const char *bearer, struct 
 /* Whether the token that once authenticated `caller` still would. */
 bool master_caller_is_current(const struct master *master, const struct caller *caller);
 
-/* Its status, counters and logs. */
+/* Its status, counters, logs and masked settings. */
 bool caller_may_read_job(const struct caller *caller, const Pb__Submission *job);
-/* Killing it, and reading its settings and staged files. */
+/* Killing it, and reading its staged files. */
 bool caller_may_control_job(const struct caller *caller, const Pb__Submission *job);
 
 /* Refuses a user any job but their own, whether it is submitted or still being staged. */
@@ -25,6 +25,8 @@ int access_admit_to_job(const struct rpc_call *call, const char *job, struct err
 /* For a user: checks that some worker could run their job, and gives the account that it will run
  * as. Others get NULL. */
 int access_user_account(struct rpc_call *call, Pb__Account **account, struct err *err);
+/* Keeps a user's uploads from taking the last of the disk, which would stop the master. */
+int access_check_room(const struct rpc_call *call, struct err *err);
 /* The submission as it is to be recorded: whose job it is comes from the token. NULL if refused. */
 Pb__Submission *access_vet_submission(struct rpc_call *call, const Pb__Submission *claimed,
                                       struct err *err);

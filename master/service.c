@@ -43,7 +43,10 @@ static void on_upload(struct rpc_call *call)
 {
     struct master *master = call->owner;
     struct err err;
-    rpc_finish(call, staging_write(&master->staging, call->request, &err), &err);
+    int rc = access_check_room(call, &err) < 0
+                 ? -1
+                 : staging_write(&master->staging, call->request, &err);
+    rpc_finish(call, rc, &err);
 }
 
 static void on_submit(struct rpc_call *call)

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from fragile import FragileCluster
+from harness import ROOT
 from protocol import FIELDS, request, served_methods
 from test_access import ask, call, false_tokens, token
 
@@ -15,7 +16,8 @@ ALLOWED = {
     "master": {
         **dict.fromkeys(["Heartbeat", "Download"], {"worker"}),
         **dict.fromkeys(["Allocate", "Commit", "Published", "Abort", "Unregister"], {"job"}),
-        "SaveLog": {"job"},
+        **dict.fromkeys(["SaveLog", "SaveAttempts"], {"job"}),
+        **dict.fromkeys(["GetTimeline", "GetSettings", "NewLink"], READERS),
         **dict.fromkeys(["NewJob", "Upload", "Submit", "KillJob"], SUBMITTERS),
         **dict.fromkeys(["GetJob", "ListJobs", "ListNodes", "ListHistory", "ReadHistory"], READERS),
         **dict.fromkeys(["CreateToken", "ListTokens", "RevokeToken"], {"operator"}),
@@ -25,6 +27,15 @@ ALLOWED = {
     "appmaster": dict.fromkeys(["NextTask", "Progress", "GetMapOutputs"], {"job"}),
 }
 ENDPOINTS = [(server, method) for server, methods in ALLOWED.items() for method in methods]
+PUBLIC_PATHS = {"/healthz", "/signin", "/signin.js", "/signin.css"}
+
+
+def status_paths():
+    source = (ROOT / "master/status/listener.c").read_text()
+    prefixes = dict(re.findall(r'#define (\w+) "(/.*)"', source))
+    rows = re.findall(r'\{ (\w*) ?(?:"(.*?)")?, answer_', source)
+    assert len(rows) == source.count(", answer_")
+    return ["/", *(prefixes.get(prefix, "") + rest for prefix, rest in rows)]
 
 
 def listening_address(pid):
@@ -111,12 +122,21 @@ def test_a_worker_serves_a_job_only_while_it_runs(scene):
     assert fetch(scene.valid["job"], f"../{scene.job}") == 401
 
 
-def test_the_status_listener_takes_only_readers(scene):
-    cluster = scene.cluster
-    refused = [*false_tokens(cluster, "monitor"), *scene.revoked]
-    for credential in [*refused, scene.valid["worker"], scene.valid["job"]]:
-        assert ask(cluster.status_address, "/status", credential)[0] == 401, credential
-    assert ask(cluster.status_address, "/status", scene.valid["monitor"])[0] == 200
+@pytest.mark.parametrize("pattern", sorted(set(status_paths()) - PUBLIC_PATHS))
+def test_the_status_listener_takes_only_readers(scene, pattern):
+    cluster, valid = scene.cluster, scene.valid
+    item = scene.job.replace("job", "application") if "/apps/" in pattern else "item"
+    path = pattern.format(job=scene.job, item=item)
+    refused = [*false_tokens(cluster, "monitor"), *scene.revoked, valid["worker"], valid["job"]]
+    for credential in refused:
+        assert ask(cluster.status_address, path, credential)[0] == 401, credential
+    code, reply = ask(cluster.status_address, path, valid["monitor"])
+    assert code == 200 or "{item}" in pattern, reply
+    code, reply = ask(cluster.status_address, path, valid["user"])
+    if path == pattern:
+        assert code == 200 and scene.job[4:].encode() not in reply
+    else:
+        assert code == 404
 
 
 def test_a_monitor_reads_logs_but_no_staged_file(scene):

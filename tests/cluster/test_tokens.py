@@ -7,6 +7,7 @@ import threading
 import pytest
 from fragile import FragileCluster
 from harness import WEFT, Cluster, wait_until
+from namespaces import SmallDisk, needs_namespaces
 from protocol import request
 from test_access import ask, call, tls_context
 
@@ -126,6 +127,17 @@ def test_workers_need_only_a_token_and_leave_when_it_is_revoked(tmp_path):
         assert "has been revoked" in (tmp_path / "worker-0.log").read_text()
         barrier.open()
         job.succeeds()
+
+
+@needs_namespaces
+def test_a_user_cannot_take_the_last_of_the_master_s_disk(tmp_path):
+    with FragileCluster(tmp_path, workers=0) as cluster:
+        cluster.kill_master()
+        with SmallDisk(tmp_path / "state", 4) as disk:
+            cluster.start_master(preexec_fn=disk.enter)
+            cluster.await_workers(0)
+            user = "--secret-file", save_token(cluster, "ada", "user")
+            assert "MB free" in cluster.fail("run", "wordcount", __file__, tmp_path / "out", *user)
 
 
 def test_other_protocol_versions_refuse_each_other(bare, tmp_path):
