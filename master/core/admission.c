@@ -23,13 +23,21 @@ static uint32_t distrust(const struct cluster_job *job, const struct node *node)
     return sum;
 }
 
+static bool has_other_worker_below(const struct cluster *cluster, const struct cluster_job *job,
+                                   const struct node *than, uint32_t most_distrust)
+{
+    VEC_EACH (node, &cluster->nodes)
+        if (*node != than && distrust(job, *node) < most_distrust &&
+            node_takes_job(cluster, job, *node))
+            return true;
+    return false;
+}
+
+/* One early crash may have been chance, so that worker has a second. */
 bool has_other_worker(const struct cluster *cluster, const struct cluster_job *job,
                       const struct node *than)
 {
-    VEC_EACH (node, &cluster->nodes)
-        if (*node != than && distrust(job, *node) < UNFIT && node_takes_job(cluster, job, *node))
-            return true;
-    return false;
+    return has_other_worker_below(cluster, job, than, 2 * UNFIT);
 }
 
 static bool suits_better(const struct cluster_job *job, const struct node *node,
@@ -53,7 +61,7 @@ static struct node *place_app_master(const struct cluster *cluster, const struct
             node_takes_job(cluster, job, *node))
             best = *node;
     bool worth_waiting =
-        best && distrust(job, best) >= UNFIT && has_other_worker(cluster, job, best);
+        best && distrust(job, best) >= UNFIT && has_other_worker_below(cluster, job, best, UNFIT);
     return worth_waiting ? NULL : best;
 }
 

@@ -121,9 +121,8 @@ static void list_membership(const struct cluster *cluster, const struct cluster_
     allocation->lists_live_nodes =
         job->recovering || job->applied_version < cluster->departures_from;
     if (allocation->lists_live_nodes) {
-        allocation->live_nodes = arena_array(arena, uint64_t, cluster->nodes.count);
-        VEC_EACH (node, &cluster->nodes)
-            allocation->live_nodes[allocation->n_live_nodes++] = (*node)->info->id;
+        allocation->live_nodes = cluster->node_ids.items;
+        allocation->n_live_nodes = cluster->node_ids.count;
         allocation->lost_nodes = cluster->lost_in_recovery.items;
         allocation->n_lost_nodes = cluster->lost_in_recovery.count;
         return;

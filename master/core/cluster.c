@@ -30,6 +30,7 @@ void cluster_free(struct cluster *cluster)
     VEC_EACH (job, &cluster->jobs)
         cluster_job_free(*job);
     vec_free(&cluster->nodes);
+    vec_free(&cluster->node_ids);
     vec_free(&cluster->nodes_by_name);
     vec_free(&cluster->draining);
     vec_free(&cluster->kinds);

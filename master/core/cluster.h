@@ -15,27 +15,26 @@
 #include "master/core/size.h"
 #include "proto/master.pb-c.h"
 
+/* What every allocation reads comes first, to share a cache line. */
 struct container {
-    uint64_t id; /* also the version of the orders that first listed it */
-    struct cluster_job *job;
-    struct node *node;
-    uint32_t epoch;
-    struct size size;
-    int64_t load;            /* what it counts for in its job's share */
+    uint64_t id;             /* also the version of the orders that first listed it */
     uint64_t listed_version; /* of the allocation that first listed it */
-    bool is_app_master;
-    bool released; /* it keeps its slot until its worker reports it gone */
-
-    /* For preemption. */
+    uint64_t working_since;  /* on its current task */
+    uint32_t epoch;
     enum recall {
         NOT_RECALLED,
         RECALLED_OR_OTHER,
         RECALLED_ITSELF
     } recall;
-    uint64_t working_since; /* on its current task */
-    uint64_t doomed_at;     /* or 0 */
-    bool is_sheltered;      /* its task has been killed too often */
-    bool is_taken;          /* in the current round */
+    bool is_app_master;
+    bool released;     /* it keeps its room until its worker reports it gone */
+    bool is_sheltered; /* its task has been killed too often */
+    bool is_taken;     /* in the current round of preemption */
+    struct cluster_job *job;
+    struct node *node;
+    struct size size;
+    int64_t load;       /* what it counts for in its job's share */
+    uint64_t doomed_at; /* or 0 */
 };
 
 typedef VEC(struct container *) container_list;
@@ -58,6 +57,7 @@ struct node {
     struct arena arena;     /* holds `info` */
     uint64_t version;       /* of its orders */
     uint64_t sequence;      /* of the newest heartbeat */
+    uint64_t seen_version;  /* as that said */
     uint64_t poll_sequence; /* of the newest that was a long poll */
     uint64_t heard_at;
     container_list containers;
@@ -200,7 +200,8 @@ struct cluster {
     void *jobs_by_id;
     VEC(struct action) actions;
 
-    node_list nodes; /* sorted by id */
+    node_list nodes;  /* sorted by id */
+    id_list node_ids; /* theirs, side by side for searching */
     node_list nodes_by_name, draining;
     VEC(struct node_kind) kinds; /* these two leave out those that are drained */
     struct size size;

@@ -10,13 +10,13 @@
 /* Where the node is, or would go. */
 static size_t position_of(const struct cluster *cluster, uint64_t id)
 {
-    return vec_partition_point(&cluster->nodes, each, (*each)->info->id < id);
+    return vec_partition_point(&cluster->node_ids, each, *each < id);
 }
 
 struct node *cluster_find_node(const struct cluster *cluster, uint64_t id)
 {
     size_t at = position_of(cluster, id);
-    bool found = at < cluster->nodes.count && cluster->nodes.items[at]->info->id == id;
+    bool found = at < cluster->nodes.count && cluster->node_ids.items[at] == id;
     return found ? cluster->nodes.items[at] : NULL;
 }
 
@@ -59,7 +59,9 @@ static struct node *join(struct cluster *cluster, const Pb__Heartbeat *heartbeat
     const Pb__Node *info = heartbeat->node;
     struct node *node = xcalloc(1, sizeof *node);
     node->info = message_clone(&node->arena, &info->base);
-    vec_insert(&cluster->nodes, position_of(cluster, info->id), node);
+    size_t at = position_of(cluster, info->id);
+    vec_insert(&cluster->nodes, at, node);
+    vec_insert(&cluster->node_ids, at, info->id);
     vec_insert(&cluster->nodes_by_name, first_not_before(cluster, info->name), node);
     count_node(cluster, node, 1);
     room_add(&cluster->room, node);
@@ -102,7 +104,9 @@ static void lose_node(struct cluster *cluster, struct node *node)
 {
     if (cluster->recovering)
         vec_push(&cluster->lost_in_recovery, node->info->id);
-    vec_remove(&cluster->nodes, position_of(cluster, node->info->id), 1);
+    size_t at = position_of(cluster, node->info->id);
+    vec_remove(&cluster->nodes, at, 1);
+    vec_remove(&cluster->node_ids, at, 1);
     vec_remove_item(&cluster->nodes_by_name, node);
     vec_remove_item(&cluster->draining, node);
     while (node->claims.count)
@@ -205,6 +209,7 @@ static void note_held_jobs(struct cluster *cluster, struct node *node,
 void cluster_heartbeat(struct cluster *cluster, const Pb__Heartbeat *heartbeat, uint64_t now)
 {
     awake_clock_advance(&cluster->clock, now);
+    uint64_t stamp = cluster->stamp;
     struct node *node = cluster_find_node(cluster, heartbeat->node->id);
     node = node ? node : join(cluster, heartbeat);
     node->heard_at = cluster->clock.now;
@@ -213,6 +218,7 @@ void cluster_heartbeat(struct cluster *cluster, const Pb__Heartbeat *heartbeat, 
     if (heartbeat->sequence <= node->sequence)
         return;
     node->sequence = heartbeat->sequence;
+    node->seen_version = heartbeat->seen_version;
 
     /* A container that the worker has been told of and does not list will never run again. */
     for (size_t i = node->containers.count; i-- > 0;) {
@@ -226,8 +232,10 @@ void cluster_heartbeat(struct cluster *cluster, const Pb__Heartbeat *heartbeat, 
     note_held_jobs(cluster, node, heartbeat);
     if (heartbeat->draining)
         node_drain(cluster, node);
+    bool had_claims = node->claims.count;
     claims_serve(cluster, node);
-    schedule(cluster);
+    if (had_claims || cluster->stamp != stamp) /* most heartbeats bring no news */
+        schedule(cluster);
 }
 
 static void list_job_once(Pb__NodeOrders *orders, Pb__Submission *submission, struct arena *arena)
@@ -256,7 +264,7 @@ Pb__NodeOrders *cluster_orders(const struct node *node, struct arena *arena)
         order->memory_mb = (uint32_t)container->size.memory_mb;
         order->app_master = container->is_app_master ? NULL : container->job->address;
         message_append(arena, orders, containers, order);
-        if (!find_held(node, order->job))
+        if (container->id > node->seen_version && !find_held(node, order->job))
             list_job_once(orders, container->job->record->submission, arena);
     }
     VEC_EACH (held, &node->held_jobs)

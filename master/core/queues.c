@@ -12,6 +12,7 @@
 void queues_init(struct cluster *cluster, const struct sharing *sharing)
 {
     cluster->sharing = sharing;
+    cluster->least_wanted.cores = 1;
     cluster->queues = xcalloc(sharing->queues.count, sizeof *cluster->queues);
     for (size_t i = 0; i < sharing->queues.count; i++) {
         struct queue *queue = &cluster->queues[i];

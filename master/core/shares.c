@@ -8,12 +8,16 @@
 /* Under 1, so that credit never wins a container which preemption would take back. */
 #define MOST_HANDICAP 0.98
 
+static double clamp(double value, double low, double high)
+{
+    return value < low ? low : value > high ? high : value;
+}
+
 double share_rank(const struct share *share, int64_t change)
 {
     double grain = (double)share->grain;
     double least = share->children.count && !share->is_slow ? -grain : 0;
-    double handicap =
-        fmin(fmax(grain / 2 - share->credit / CREDIT_MS, least), MOST_HANDICAP * grain);
+    double handicap = clamp(grain / 2 - share->credit / CREDIT_MS, least, MOST_HANDICAP * grain);
     return ((double)(share->load + change) + handicap) / share->weight;
 }
 
@@ -178,7 +182,7 @@ static void settle_children(struct share *parent, uint64_t now)
         if (!first)
             child->credit /= 2;
         else if (child->priority == first->priority && (contends(child) || gain < 0))
-            child->credit = fmin(fmax(child->credit + gain, -most), most);
+            child->credit = clamp(child->credit + gain, -most, most);
         child->served = 0;
         update_in_parent(child);
     }

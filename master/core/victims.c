@@ -142,7 +142,7 @@ static struct candidate best_beside(struct round *round, const struct cluster_jo
     VEC_EACH (each, &taker->parent->children) {
         struct share *owner = *each;
         if (owner == taker || owner->priority > taker->priority ||
-            (best.verdict == KILL && compare_owners(owner, best.owner) > 0))
+            (best.verdict != SPARE && compare_owners(owner, best.owner) > 0))
             continue;
         struct candidate candidate = { owner, cheapest_below(round, job, owner), SPARE };
         if (candidate.container)
