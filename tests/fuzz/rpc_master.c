@@ -1,14 +1,8 @@
 /* Calls to a master, over its socket, from every role. Honest workers and clients keep jobs
  * running, so that the other calls find something to act on. */
-#include <sys/socket.h>
-#include <unistd.h>
-
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/job_status.h"
-#include "master/shell.h"
-#include "net/address.h"
 #include "proto/history.pb-c.h"
+#include "tests/fuzz/live_master.h"
 #include "tests/fuzz/rpc.h"
 
 #define WORKERS 2
@@ -44,15 +38,13 @@ static const struct {
     METHOD(read_history, download_reply, ROLE_USER),
     METHOD(get_timeline, timeline, ROLE_USER),
     METHOD(get_settings, job_settings, ROLE_USER),
+    METHOD(new_link, link, ROLE_USER),
+    METHOD(list_tokens, token_list, ROLE_OPERATOR),
     METHOD(drain_node, node_list, ROLE_OPERATOR),
     METHOD(create_token, create_token_reply, ROLE_OPERATOR),
     METHOD(revoke_token, empty, ROLE_OPERATOR),
 #undef METHOD
 };
-
-static struct master_options options = { .secret = { "0123456789abcdef0123456789abcdef" } };
-static struct master master;
-static struct address address;
 
 /* What the callers know. It lasts for one input. */
 static struct callers {
@@ -61,43 +53,15 @@ static struct callers {
     size_t n_jobs;
     const Pb__NodeOrders *orders[WORKERS];
     uint64_t sequence;
-    VEC(int) held; /* connections whose calls have not been answered */
 } callers;
-
-static void serve(void)
-{
-    for (size_t i = 0; i < 4; i++) /* to accept, read, write and close */
-        REQUIRE(event_base_loop(master.loop, EVLOOP_NONBLOCK) >= 0);
-}
 
 /* Returns the body of a successful reply. `data` is NULL if the call fails, or is held. */
 static struct slice post(const char *name, const char *token, struct slice body)
 {
-    struct err err;
-    int fd = address_connect(address.text, &(struct socket_wait){ 0, -1 }, &err);
-    REQUIRE_OK(fd, &err);
-    struct buf bytes = { 0 };
-    buf_printf(&bytes,
-               "POST " RPC_PATH "%s HTTP/1.1\r\nAuthorization: Bearer %s\r\n"
-               "Content-Length: %zu\r\n\r\n",
-               name, token, body.size);
-    buf_append(&bytes, body);
-    REQUIRE(write(fd, bytes.data, bytes.size) == (ssize_t)bytes.size);
-    bytes.size = 0;
-    ssize_t got;
-    do {
-        serve();
-        got = read(fd, buf_reserve(&bytes, 16 * KIB), 16 * KIB);
-        bytes.size += got > 0 ? (size_t)got : 0;
-    } while (got == 16 * KIB);
-    struct slice reply = fuzz_keep(&bytes);
-    if (reply.size)
-        (void)close(fd);
-    else
-        vec_push(&callers.held, fd);
-    const char *end = memmem(reply.data, reply.size, "\r\n\r\n", 4);
-    return slice_starts_with(reply, "HTTP/1.1 200 ") ? slice_from(reply, end + 4 - reply.data)
-                                                     : (struct slice){ 0 };
+    const char *head = arena_printf(
+        &fuzz_arena, "POST " RPC_PATH "%s HTTP/1.1\r\nAuthorization: Bearer %s\r\n", name, token);
+    struct live_reply reply = live_master_ask(LIVE_CALLS, head, body);
+    return reply.status == 200 ? reply.body : (struct slice){ 0 };
 }
 
 static const char *token_of(enum role role)
@@ -105,7 +69,7 @@ static const char *token_of(enum role role)
     if (role == ROLE_USER)
         return callers.user_token;
     struct token token =
-        token_make(&options.secret, role, role == ROLE_JOB ? callers.job : "secret");
+        token_make(&live_master.options->secret, role, role == ROLE_JOB ? callers.job : "secret");
     return arena_strdup(&fuzz_arena, token.text);
 }
 
@@ -181,12 +145,12 @@ static const char *choose_text(struct slice *input, const char *field)
 
 static uint64_t choose_number(uint64_t small, const char *field)
 {
-    const struct cluster_job *job = cluster_find_job(&master.cluster, callers.job);
+    const struct cluster_job *job = cluster_find_job(&live_master.cluster, callers.job);
     const Pb__NodeOrders *orders = callers.orders[small % WORKERS];
     if (strcmp(field, "sequence") == 0)
         return ++callers.sequence;
     if (strcmp(field, "seen_version") == 0)
-        return master.cluster.stamp - small;
+        return live_master.cluster.stamp - small;
     if (strcmp(field, "epoch") == 0 && job)
         return job->record->epoch;
     if (text_ends_with(field, "memory_mb"))
@@ -214,12 +178,16 @@ static void submit_job(struct slice *input)
     Pb__Upload upload = PB__UPLOAD__INIT;
     upload.job = named->job;
     upload.sha256 = SPEC_HASH;
+    struct buf spec = { 0 };
+    message_pack(draw_message(input, &pb__job_spec__descriptor, (struct chooser){ 0 }), &spec);
+    upload.data = field_of_slice(fuzz_keep(&spec));
     call(&upload.base, role);
     Pb__Submit *submit = draw_message(input, &pb__submit__descriptor, chooser);
     Pb__Submission *submission = submit->submission;
     submission->job = named->job;
     submission->spec->sha256 = SPEC_HASH;
-    submission->spec->size = submission->n_files = 0;
+    submission->spec->size = upload.data.len;
+    submission->n_files = 0;
     call(&submit->base, role);
 }
 
@@ -227,7 +195,7 @@ static size_t count_ended_besides(const char *id)
 {
     size_t count = 0;
     for (size_t i = 0; i < callers.n_jobs; i++) {
-        const struct cluster_job *job = cluster_find_job(&master.cluster, callers.jobs[i]);
+        const struct cluster_job *job = cluster_find_job(&live_master.cluster, callers.jobs[i]);
         count +=
             strcmp(callers.jobs[i], id) != 0 && (!job || job_state_is_final(job->record->state));
     }
@@ -252,20 +220,21 @@ static void post_any_bytes(struct slice *input)
 
 static void pass_time(struct slice *input)
 {
-    for (unsigned ticks = 1 + draw_below(input, 64); ticks; ticks--) {
-        fuzz_pass_time(250);
-        cluster_tick(&master.cluster, now_ms());
-        master_act(&master);
-    }
+    for (unsigned ticks = 1 + draw_below(input, 64); ticks; ticks--)
+        live_master_tick();
 }
 
-static void hang_up(struct slice *input)
+static void hang_up_or_restart(struct slice *input)
 {
-    (void)input;
-    VEC_EACH (fd, &callers.held)
-        (void)close(*fd);
-    vec_free(&callers.held);
-    serve();
+    if (draw_below(input, 2))
+        live_master_restart();
+    else
+        live_master_hang_up();
+}
+
+static void look_at_status(struct slice *input)
+{
+    ask_for_status(input, callers.job, token_of(draw_below(input, 2) ? ROLE_USER : ROLE_MONITOR));
 }
 
 static void check_json(json_t *json)
@@ -295,40 +264,13 @@ static void check_views(void)
     }
 }
 
-static void start_master(void)
-{
-    struct err err;
-    if (!master.server) {
-        options.state_dir = xstrdup(fuzz_path("state"));
-        options.listen_fd = address_listen(fuzz_socket("master"), &address, &err);
-        REQUIRE_OK(options.listen_fd, &err);
-        master = (struct master){ .options = &options, .loop = loop_new() };
-        REQUIRE_OK(settings_assign(&fuzz_settings, "weft.queue.small.max.cores=1", &err), &err);
-        REQUIRE_OK(sharing_load(&master.sharing, &fuzz_settings, &err), &err);
-        master.staging.root = xstrdup(fuzz_path("state/staging"));
-        master.history_dir = xstrdup(fuzz_path("state/history"));
-        REQUIRE_OK(master_serve_calls(&master, &err), &err);
-    }
-    REQUIRE_OK(dir_create(master.staging.root, 0700, &err), &err);
-    cluster_init(&master.cluster, &master.sharing, 1700000000000, now_ms());
-}
-
-static void stop_master(void)
-{
-    struct err err;
-    cluster_free(&master.cluster);
-    vec_free(&master.tokens.records);
-    arena_free(&master.tokens.arena);
-    REQUIRE_OK(dir_remove(options.state_dir, &err), &err);
-}
-
 void run_master_calls(struct slice input)
 {
     static void (*const steps[])(struct slice *) = {
-        make_any_call, make_any_call, report_as_workers, submit_job,
-        pass_time,     hang_up,       post_any_bytes,    make_any_call,
+        make_any_call, make_any_call,      report_as_workers, submit_job,
+        pass_time,     hang_up_or_restart, post_any_bytes,    look_at_status,
     };
-    start_master();
+    live_master_start();
     callers = (struct callers){ .job = FUZZ_JOB };
     Pb__CreateToken create = PB__CREATE_TOKEN__INIT;
     create.name = "ann";
@@ -347,12 +289,13 @@ void run_master_calls(struct slice input)
     for (size_t count = 0; input.size && count < MOST_STEPS; count++)
         DRAW_FROM(&input, steps)(&input);
     check_views();
-    hang_up(&input);
-    stop_master();
+    live_master_stop();
 }
 
 void seed_master_calls(void)
 {
     for (unsigned i = 0; i < COUNT_OF(methods); i++)
         fuzz_seed(arena_printf(&fuzz_arena, "0%c00", '0' + i), varied_choices(i, 150));
+    for (unsigned i = 0; i < status_path_count; i++)
+        SEED(arena_printf(&fuzz_arena, "70%c08", '0' + i), "?limit=1");
 }
