@@ -6,10 +6,11 @@
 
 /* The assembler reads each file; the Makefile knows that this object depends on them. */
 #define WEB_FILE(name, extension, use)                                                             \
-    extern const char web_##name##_start[], web_##name##_end[];                                    \
+    extern const char web_##name##extension##_start[], web_##name##extension##_end[];              \
     __asm__(".pushsection .rodata\n"                                                               \
-            "web_" #name "_start: .incbin \"common/web/pages/" #name "." #extension "\"\n"         \
-            "web_" #name "_end: .popsection\n");
+            "web_" #name #extension "_start: .incbin \"common/web/pages/" #name "." #extension     \
+            "\"\n"                                                                                 \
+            "web_" #name #extension "_end: .popsection\n");
 #include "web/files.def"
 #undef WEB_FILE
 
@@ -21,7 +22,8 @@ static const struct built_in_file {
     const char *path, *content_type, *start, *end;
 } files[] = {
 #define WEB_FILE(name, extension, use)                                                             \
-    { "/" #name "." #extension, TYPE_##extension, web_##name##_start, web_##name##_end },
+    { "/" #name "." #extension, TYPE_##extension, web_##name##extension##_start,                   \
+      web_##name##extension##_end },
 #include "web/files.def"
 #undef WEB_FILE
 };
@@ -37,4 +39,12 @@ bool web_find_file(const char *path, struct web_file *file)
         }
     }
     return false;
+}
+
+struct web_file web_file(const char *path)
+{
+    struct web_file file;
+    if (!web_find_file(path, &file))
+        abort();
+    return file;
 }

@@ -12,3 +12,5 @@ struct web_file {
 
 /* By its path in a URL: "/" is the page itself. */
 bool web_find_file(const char *path, struct web_file *file);
+/* For a path that is known to be among them. */
+struct web_file web_file(const char *path);

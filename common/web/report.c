@@ -13,19 +13,11 @@ static const char *const joined_scripts[] = {
 #undef WEB_FILE
 };
 
-static struct slice built_in(const char *path)
-{
-    struct web_file file;
-    if (!web_find_file(path, &file))
-        abort();
-    return file.body;
-}
-
 /* A module in a file on disk cannot import another, so they become one. */
 static void join_scripts(struct buf *out)
 {
     for (size_t i = 0; i < COUNT_OF(joined_scripts); i++) {
-        for (struct slice rest = built_in(joined_scripts[i]); rest.size;) {
+        for (struct slice rest = web_file(joined_scripts[i]).body; rest.size;) {
             const char *end = memchr(rest.data, '\n', rest.size);
             struct slice line = { rest.data, end ? (size_t)(end - rest.data) + 1 : rest.size };
             if (!slice_starts_with(line, "import "))
@@ -50,7 +42,7 @@ void web_report_head(struct buf *out)
 {
     struct buf script = { 0 };
     join_scripts(&script);
-    struct slice style = built_in("/style.css");
+    struct slice style = web_file("/style.css").body;
     buf_printf(out, WEB_REPORT_START
                "<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
                "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "

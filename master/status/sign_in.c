@@ -9,35 +9,11 @@
 #include "base/text.h"
 #include "master/status/status.h"
 #include "net/connections.h"
+#include "web/files.h"
 
 #define PASS_PREFIX "link."
 #define LONGEST_LIFETIME_DAYS 30
 #define DAY_MS ((uint64_t)24 * 60 * 60 * 1000)
-
-static const char page[] =
-    "<!doctype html><html lang=en><meta charset=utf-8>"
-    "<meta name=viewport content='width=device-width,initial-scale=1'><title>Sign in to "
-    "weft</title>"
-    "<link rel=icon href='data:,'><link rel=stylesheet href=signin.css><main><h1>weft</h1>"
-    "<p id=why role=status>You are not signed in.</p>"
-    "<p>Run <code>weft ui</code>, and open the link that it prints.</p></main>"
-    "<script src=signin.js></script></html>\n";
-
-static const char style[] = ":root{color-scheme:light dark;font:1rem/1.5 system-ui,sans-serif}"
-                            "main{max-width:28rem;margin:20vh auto;padding:1rem}\n";
-
-static const char script[] =
-    "async function signIn() {\n"
-    "  const [, pass, route] = /^#(link[.][^/]+)(.*)$/.exec(location.hash) ?? [];\n"
-    "  if (!pass) return;\n"
-    "  history.replaceState(null, '', location.pathname);\n"
-    "  const headers = { Authorization: `Bearer ${pass}` };\n"
-    "  const reply = await fetch('signin', { method: 'POST', headers });\n"
-    "  if (reply.ok) location.replace(route ? `./#${route}` : './');\n"
-    "  else why.textContent = `Not signed in: ${(await reply.json()).error}.`;\n"
-    "}\n"
-    "addEventListener('hashchange', signIn);\n"
-    "signIn();\n";
 
 static const char *make_pass(const struct master *master, const struct caller *maker,
                              uint64_t expires_ms, struct arena *arena)
@@ -120,15 +96,21 @@ int query_authenticate(struct query *query)
     return 0;
 }
 
+static void reply_with_file(struct query *query, int status, const char *path)
+{
+    struct web_file file = web_file(path);
+    http_reply(query->http, status, file.content_type, file.body);
+}
+
 void answer_signed_out_page(struct query *query)
 {
-    http_reply(query->http, 401, HTML, slice_of(page));
+    reply_with_file(query, 401, "/signin.html");
 }
 
 void answer_sign_in(struct query *query)
 {
     if (evhttp_request_get_command(query->http) != EVHTTP_REQ_POST) {
-        http_reply(query->http, HTTP_OK, HTML, slice_of(page));
+        reply_with_file(query, HTTP_OK, "/signin.html");
         return;
     }
     const struct status_options *options = &query->master->options->status;
@@ -148,12 +130,12 @@ void answer_sign_in(struct query *query)
 
 void answer_sign_in_script(struct query *query)
 {
-    http_reply(query->http, HTTP_OK, "text/javascript; charset=utf-8", slice_of(script));
+    reply_with_file(query, HTTP_OK, "/signin.js");
 }
 
 void answer_sign_in_style(struct query *query)
 {
-    http_reply(query->http, HTTP_OK, "text/css; charset=utf-8", slice_of(style));
+    reply_with_file(query, HTTP_OK, "/style.css");
 }
 
 void on_new_link(struct rpc_call *call)

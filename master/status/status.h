@@ -7,7 +7,6 @@
 #include "net/http_server.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
-#define HTML "text/html; charset=utf-8"
 
 enum total {
     TOTAL_WORKERS,

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 30
 FLAGS = [
     "--headless",
     "--remote-debugging-pipe",
@@ -147,7 +147,7 @@ class Browser:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while time.monotonic() < deadline:
             with contextlib.suppress(BrowserError):
-                if value := self.evaluate(script):
+                if (value := self.evaluate(script)) or value == {}:  # an element
                     return value
             time.sleep(0.01)
         raise BrowserError(f"still false: {script}\n{self.problems}\n{self.text('body')}")

@@ -12,6 +12,8 @@ export class Attempts {
   all = [];
   /** The master's time when they were read. */
   now = 0;
+  /** @type {Map<string, number>} */
+  medians = new Map();
 
   /**
    * `all` changes only at the last piece of a batch.
@@ -21,6 +23,7 @@ export class Attempts {
     for (const attempt of rowsAsObjects(piece.columns, piece.ended)) this.ended.push(attempt);
     if (piece.more) return;
     this.now = piece.now_ms;
+    this.medians.clear();
     this.ended.sort(byStart);  // which makes the next sorts quick
     this.all = this.ended.concat(rowsAsObjects(piece.columns, piece.running)).sort(byStart);
   }
@@ -38,6 +41,20 @@ export class Attempts {
   /** @param {Attempt} attempt */
   timeOf(attempt) {
     return this.endOf(attempt) - attempt.start_ms;
+  }
+
+  /**
+   * The median time of the attempts of the same stage that succeeded; 0 if none has.
+   * @param {Attempt} attempt
+   */
+  usualTime(attempt) {
+    const {kind, step, round} = attempt;
+    const isPeer = (/** @type {Attempt} */ each) => each.kind === kind && each.step === step &&
+        each.round === round && each.state === 'SUCCEEDED';
+    const usual = this.medians.get(stageOf(attempt)) ??
+        median(this.ended.filter(isPeer).map(each => this.timeOf(each)));
+    this.medians.set(stageOf(attempt), usual);
+    return usual;
   }
 }
 

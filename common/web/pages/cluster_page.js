@@ -2,7 +2,7 @@
 
 import {get, keepCurrent} from './api.js';
 import {el, show} from './dom.js';
-import {capitalized, count, duration} from './format.js';
+import {capitalized, count, duration, moment} from './format.js';
 import {jobTable} from './job_table.js';
 import {rowsAsObjects} from './json.js';
 import {card, hint, meter, table, tile} from './parts.js';
@@ -16,6 +16,13 @@ const USAGE_SHOWN_MS = 3600 * 1000;
 /** @param {number} mb */
 function memory(mb) {
   return mb < 1024 ? `${count(mb)} MB` : `${(mb / 1024).toFixed(1)} GB`;
+}
+
+/** @param {{version: string, started_ms: number, now_ms: number, viewer: Viewer}} cluster */
+function aboutMaster({version, started_ms: started, now_ms: now, viewer}) {
+  const who = viewer.role === 'user' ? viewer.name : viewer.role;
+  const until = viewer.expires_ms ? ` until ${moment(viewer.expires_ms)}` : '';
+  return hint(`weft ${version}, up for ${duration(now - started)}. Signed in as ${who}${until}.`);
 }
 
 /** @param {Totals} totals */
@@ -40,7 +47,7 @@ function usageCharts(samples, periodMs) {
     {title: 'Slots in use', area: s => s.used_slots, line: s => s.slots, label: count},
     {title: 'Memory in use', area: s => s.used_memory_mb, line: s => s.memory_mb, label: memory},
     {
-      title: 'Jobs running (line: and queued)',
+      title: 'Running jobs (dashed: with queued)',
       area: s => s.running_jobs,
       line: s => s.running_jobs + s.queued_jobs,
       label: count
@@ -79,7 +86,7 @@ function queueTable(queues) {
     ['Running', 'number', queue => count(queue.running_jobs)],
     ['Waiting', 'number', queue => count(queue.waiting_jobs)],
     ['Slots', 'number', queue => count(queue.used_cores)],
-    ['Wants', 'number', queue => count(queue.demand_cores)],
+    ['Wanted', 'number', queue => count(queue.demand_cores)],
   ]);
 }
 
@@ -109,10 +116,8 @@ export function clusterPage(main, signal) {
     ]);
     samples = samples.concat(rowsAsObjects(usage.columns, usage.samples))
                   .filter(sample => sample.time_ms > cluster.now_ms - USAGE_SHOWN_MS);
-    show(main, el('h1', {}, 'Cluster'),
-         hint(`weft ${cluster.version}, up for ${
-             duration(cluster.now_ms - cluster.started_ms)}. Signed in as ${cluster.viewer.name}.`),
-         totalTiles(cluster.totals), card('Use over time', usageCharts(samples, usage.period_ms)),
+    show(main, el('h1', {}, 'Cluster'), aboutMaster(cluster), totalTiles(cluster.totals),
+         card('Use over time', usageCharts(samples, usage.period_ms)),
          card('Latest jobs',
               jobs.length ? jobTable(jobs, cluster.now_ms) : hint('No job has been submitted yet.'),
               total > jobs.length && hint(el('a', {href: '#/jobs'}, `All ${count(total)} jobs`))),

@@ -50,11 +50,11 @@ function reducerChart(reducers, typical, openAttempt) {
 /** @param {Attempt} reducer */
 function heavyKey({heavy_key: key, heavy_key_records: values, records}) {
   if (key === null || !values) return '–';
+  const all = Math.max(records ?? 0, values);
+  const share = values / all < 0.01 ? 'under 1%' : percent(values / all);
   return [
     el('code', {class: 'clipped'}, key || '(empty)'),
-    el('small', {},
-       `${counted(values, 'record')}, ${percent(values / Math.max(records ?? 0, values))} of its ${
-           count(records ?? 0)}`),
+    el('small', {}, `${counted(values, 'record')}, ${share} of ${count(all)}`),
   ];
 }
 

@@ -31,20 +31,26 @@ function phaseProgress(name, phase) {
 }
 
 /** @param {Job} job */
-export function jobProgress(job) {
+function paceAndTimeLeft({bytes_per_second: pace = 0, input_bytes: input = 0, progress = 0}) {
+  const left = duration(Math.ceil(input * (1 - progress) / pace) * 1000).replace('.0 ', ' ');
+  return pace > 0 && progress < 1 && `${bytes(pace)}/s, about ${left} left`;
+}
+
+/**
+ * @param {Job} job
+ * @param {Child} straggler a note of one, which makes the pace so far a poor guide
+ */
+export function jobProgress(job, straggler) {
   if (job.ended_ms !== null) return null;
-  const {bytes_per_second: pace = 0, input_bytes: input = 0, progress = 0} = job;
   const remarks = [
     (job.step > 1 || job.round > 1) && `Step ${job.step}, round ${job.round}`,
-    pace > 0 && progress < 1 &&
-        `${bytes(pace)}/s, about ${
-            duration(Math.ceil(input * (1 - progress) / pace) * 1000).replace('.0 ', ' ')} left`,
+    !straggler && paceAndTimeLeft(job),
     !job.maps && !job.waiting_for && 'Starting',
   ].filter(Boolean);
-  return el('section',
-            {class: `card ${job.waiting_for ? 'warning' : ''}`, 'aria-label': 'Progress'},
+  const kind = job.waiting_for || straggler ? 'card warning' : 'card';
+  return el('section', {class: kind, 'aria-label': 'Progress'},
             job.waiting_for && el('h2', {}, `Waiting for ${job.waiting_for}`),
-            phaseProgress('Map', job.maps), phaseProgress('Reduce', job.reduces),
+            phaseProgress('Map', job.maps), phaseProgress('Reduce', job.reduces), straggler,
             remarks.length > 0 && hint(remarks.join(' · ')));
 }
 

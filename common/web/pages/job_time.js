@@ -1,13 +1,15 @@
 // Where a job's time went: by phase, and which attempts took longest.
 
-import {attemptLabel, grouped, largest, median, stageOf} from './attempts.js';
+import {attemptLabel, largest} from './attempts.js';
 import {el} from './dom.js';
-import {duration, percent} from './format.js';
+import {count, duration, percent} from './format.js';
 import {hint, meter, table} from './parts.js';
 
 /** @typedef {import('./attempts.js').Attempts} Attempts */
 
 const LONGEST_SHOWN = 5;
+const LEAST_STRAGGLER_MS = 3000;
+const STRAGGLES = 3;          // times the median
 export const STANDS_OUT = 2;  // times the median
 
 /** @type {Record<string, string>} */
@@ -34,7 +36,7 @@ export function timeByPhase(taskMs, attempts) {
   }
   const total = rows.reduce((sum, row) => sum + row.ms, 0);
   if (!total) return hint('No task has ended that took measurable time.');
-  return table(rows, [
+  return table(rows.filter(row => row.ms > 0), [
     ['Phase', '', row => row.name],
     [
       'Share', 'wide',
@@ -61,7 +63,7 @@ export function attemptLink(attempt, openAttempt) {
 export function timesMedian(value, typical) {
   const ratio = value / typical;
   return typical > 0 ? el('span', {class: ratio >= STANDS_OUT && 'outlier'},
-                          `${ratio.toFixed(ratio < 99.95 ? 1 : 0)}×`)
+                          `${ratio < 99.95 ? ratio.toFixed(1) : count(ratio)}×`)
                      : '–';
 }
 
@@ -73,12 +75,6 @@ export function timesMedian(value, typical) {
 export function longestAttempts(attempts, openAttempt) {
   if (!attempts.all.length) return hint('No attempt has started.');
   const longest = largest(attempts.all, LONGEST_SHOWN, each => attempts.timeOf(each));
-  const typical =
-      new Map(Array.from(grouped(longest, stageOf), ([stage, [{kind, step, round}]]) => {
-        const peers = attempts.all.filter(each => each.kind === kind && each.step === step &&
-                                              each.round === round && each.state === 'SUCCEEDED');
-        return [stage, median(peers.map(each => attempts.timeOf(each)))];
-      }));
   return table(longest, [
     [
       'Attempt', '',
@@ -88,9 +84,24 @@ export function longestAttempts(attempts, openAttempt) {
     ],
     ['Worker', 'wide optional', each => el('span', {class: 'clipped'}, each.worker)],
     ['Time', 'number', each => duration(attempts.timeOf(each))],
-    [
-      'To median', 'number',
-      each => timesMedian(attempts.timeOf(each), typical.get(stageOf(each)) ?? 0)
-    ],
+    ['To median', 'number', each => timesMedian(attempts.timeOf(each), attempts.usualTime(each))],
   ]);
+}
+
+/**
+ * Names the running attempt that is furthest behind its kind, if one is far behind.
+ * @param {Attempts} attempts
+ * @param {(attempt: string) => void} openAttempt
+ */
+export function stragglerNote(attempts, openAttempt) {
+  const late = attempts.all.filter(each => {
+    const usual = each.end_ms === null && attempts.usualTime(each);
+    return usual && attempts.timeOf(each) >= Math.max(STRAGGLES * usual, LEAST_STRAGGLER_MS);
+  });
+  const [worst] = largest(late, 1, each => attempts.timeOf(each));
+  if (!worst) return null;
+  const [time, usual] = [attempts.timeOf(worst), attempts.usualTime(worst)].map(duration);
+  const others = late.length > 1 ? ` ${count(late.length - 1)} more lag too.` : '';
+  return el('p', {class: 'straggler'}, el('b', {}, 'Lagging: '), attemptLink(worst, openAttempt),
+            ` has run for ${time} on ${worst.worker}, where the median is ${usual}.${others}`);
 }

@@ -69,6 +69,6 @@ export function settingsTables({program, options, settings}) {
   const sorted = Object.entries(settings).sort(([a], [b]) => a.localeCompare(b));
   return [
     valueGroup('Command', [['program', program], ...Object.entries(options)], 'text'),
-    valueGroup('Settings that were given', sorted, 'text')
+    valueGroup('Set for this job', sorted, 'text')
   ];
 }

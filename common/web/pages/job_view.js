@@ -6,7 +6,7 @@ import {el, show} from './dom.js';
 import {capitalized, percent} from './format.js';
 import {Reducers} from './job_reducers.js';
 import {jobFailures, jobFindings, jobHeading, jobProgress, jobTiles} from './job_summary.js';
-import {longestAttempts, timeByPhase} from './job_time.js';
+import {longestAttempts, stragglerNote, timeByPhase} from './job_time.js';
 import {Counters, settingsTables} from './job_values.js';
 import {button, card, hint} from './parts.js';
 import {Timeline} from './timeline.js';
@@ -89,10 +89,20 @@ export class JobView {
     const state = job.state === 'RUNNING' ? percent(job.progress ?? 0) : capitalized(job.state);
     document.title = `${state} · ${job.name} · weft`;
     show(this.heading, jobHeading(job));
-    show(this.verdicts, jobProgress(job), jobFailures(job, this.openAttempt), jobFindings(job));
-    show(this.tiles, jobTiles(job, this.attempts.all, now));
+    this.showSummary(job, now);
     this.counters.update(job.counters);
     show(this.settings, settingsTables(settings));
+  }
+
+  /**
+   * @param {Job} job
+   * @param {number} now
+   */
+  showSummary(job, now) {
+    const {attempts, openAttempt} = this;
+    show(this.verdicts, jobProgress(job, stragglerNote(attempts, openAttempt)),
+         jobFailures(job, openAttempt), jobFindings(job));
+    show(this.tiles, jobTiles(job, attempts.all, now));
   }
 
   /**
@@ -112,7 +122,7 @@ export class JobView {
     this.timeline.update(attempts, job.submitted_ms);
     this.panel.update(this.panel.id, attempts);
     this.reducers.update(attempts.all);
-    show(this.tiles, jobTiles(job, attempts.all, now));
+    this.showSummary(job, now);
     show(this.times, card('Where the tasks’ time went', timeByPhase(taskMs, attempts)),
          card('Longest attempts', longestAttempts(attempts, this.openAttempt)));
   }

@@ -5,7 +5,7 @@ import {grouped} from './attempts.js';
 
 /** @typedef {import('./attempts.js').Attempts} Attempts */
 /** @typedef {{top: number, attempts: Attempt[]}} Lane attempts by time, not overlapping */
-/** @typedef {{worker: string, top: number, height: number}} Band */
+/** @typedef {{label: string, top: number, height: number}} Band */
 
 const WISHED_HEIGHT = 400;
 const LEAST_LANE = 5;
@@ -31,6 +31,15 @@ function pack(byStart, attempts) {
   return lanes;
 }
 
+/**
+ * Without ports and domains, if that still tells the workers apart.
+ * @param {string[]} names
+ */
+function shortened(names) {
+  const hosts = names.map(name => name.replace(/:\d+$/, '').replace(/^([a-z][\w-]*)\..*/i, '$1'));
+  return new Set(hosts).size === names.length ? hosts : names;
+}
+
 export class Layout {
   /** @type {Band[]} */
   bands = [];
@@ -50,10 +59,11 @@ export class Layout {
     const laneCount = workers.reduce((sum, {lanes}) => sum + lanes.length, 0);
     this.laneHeight =
         Math.min(Math.max(Math.floor(WISHED_HEIGHT / laneCount), LEAST_LANE), MOST_LANE);
-    for (const {worker, lanes} of workers) {
+    const labels = shortened(workers.map(({worker}) => worker));
+    for (const [index, {lanes}] of workers.entries()) {
       const height = Math.max(lanes.length * this.laneHeight, LEAST_BAND) + 2 * BAND_MARGIN;
       const first = this.height + (height - lanes.length * this.laneHeight >> 1);
-      this.bands.push({worker, top: this.height, height});
+      this.bands.push({label: labels[index], top: this.height, height});
       lanes.forEach((own, i) => this.lanes.push({top: first + i * this.laneHeight, attempts: own}));
       this.height += height;
     }

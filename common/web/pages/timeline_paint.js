@@ -1,6 +1,8 @@
 // Drawing the timeline. The work grows with the canvas's pixels more than with the attempts: of
 // those that share a pixel only one is drawn, though a failed one always is.
 
+import {attemptLabel} from './attempts.js';
+
 /** @typedef {import('./timeline_layout.js').Layout} Layout */
 /** @typedef {import('./timeline_layout.js').Lane} Lane */
 
@@ -94,7 +96,7 @@ class Painter {
       const middle =
           (Math.max(top, AXIS_HEIGHT) + Math.min(top + band.height, this.scene.height)) / 2;
       this.pen.fillStyle = this.color('text');
-      this.pen.fillText(this.fitted(band.worker), 6, middle);
+      this.pen.fillText(this.fitted(band.label), 6, middle);
     });
   }
 
@@ -134,6 +136,22 @@ class Painter {
         this.box(name, start, top + inset, Math.max(end, start + 1), height - inset);
       if (!beside) mainUntil = to;
     }
+  }
+
+  /**
+   * Names a bar that has room, and no spill under the name.
+   * @param {Attempt} attempt
+   * @param {number[]} bar its left, top, right and height
+   */
+  caption(attempt, [left, top, right, height]) {
+    if (height < 14 || right - left < 40) return;
+    const [x, text] = [Math.max(left, this.scene.left) + 5, attemptLabel(attempt)];
+    const end = x + this.pen.measureText(text).width + 3;
+    const isUnder = (/** @type {Attempt['phases'][0]} */[name, from, to]) => name === 'spill' &&
+        this.x(attempt.start_ms + from) < end && this.x(attempt.start_ms + to) > x;
+    if (end > right || attempt.phases.some(isUnder)) return;
+    this.pen.fillStyle = attempt.kind === 'reduce' || attempt.state === 'KILLED' ? '#000' : '#fff';
+    this.pen.fillText(text, x, top + height / 2 + 1);
   }
 
   /** @param {number[]} bar its left, top, right and height */
@@ -185,6 +203,7 @@ class Painter {
       } else {
         this.box(longestPhase(attempt), start, top, end, height);
       }
+      if (attempt.state !== 'FAILED') this.caption(attempt, bar);
       paintedTo = Math.max(paintedTo, end);
     }
     for (const bar of failed) {

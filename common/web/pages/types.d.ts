@@ -109,6 +109,12 @@ interface Totals {
   queued_jobs: number;
 }
 
+interface Viewer {
+  name: string;
+  role: string;
+  expires_ms: number|null;
+}
+
 interface WorkerStatus {
   name: string;
   state: string;

@@ -36,7 +36,8 @@ export function usageChart(samples, periodMs, series) {
   const steps = (/** @type {(sample: Sample) => number} */ value) =>
       samples.map(sample => `V${(100 - 100 * value(sample) / top).toFixed(1)}H${x(sample.time_ms)}`)
           .join('');
-  const start = `M${x((samples[0]?.time_ms ?? end) - periodMs)} 100`;
+  const left = x((samples[0]?.time_ms ?? end) - periodMs);
+  const start = `M${left} 100`;
 
   const peak = series.label(Math.max(0, ...samples.map(series.area)));
   const plot = shape('svg', {
@@ -45,12 +46,13 @@ export function usageChart(samples, periodMs, series) {
     role: 'img',
     'aria-label': `${series.title}: at most ${peak}`
   });
-  plot.append(shape('path', {class: 'area', d: `${start}${steps(series.area)}V100z`}),
-              shape('path', {class: 'line', d: start + steps(series.line)}));
+  plot.append(
+      shape('path', {class: 'area', d: `${start}${steps(series.area)}V100z`}),
+      shape('path', {class: 'line', d: start + steps(series.line).replace(/^V/, `M${left} `)}));
   return el(
       'figure', {class: 'usage'},
       el('figcaption', {class: 'ends'}, el('span', {}, series.title),
-         el('small', {}, `top: ${series.label(top)}`)),
+         el('small', {}, `0 to ${series.label(top)}`)),
       plot,
       el('div', {class: 'ends'}, el('small', {}, `${duration(span).replace(/ 0 \w+$/, '')} ago`),
          el('small', {}, 'now')));

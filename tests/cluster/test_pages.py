@@ -1,0 +1,303 @@
+"""The web pages and reports, in a real browser."""
+
+import json
+import re
+
+import pytest
+from chromium import Browser, query
+from harness import Cluster, wait_until
+from terminal import Terminal
+from unruly import BIG, SECRET, SHOWN, attempt_of, unruly_job
+
+ATTEMPT = '[aria-label="Selected attempt"]'
+LOG = '[aria-label="Log"]'
+JOB_ROWS = '[aria-label="Jobs"] tbody tr'
+
+# Where on the timeline a colour of the style sheet is: its first pixel, and how many it has.
+FIND_COLOR = """(name => {
+    const canvas = document.querySelector('canvas');
+    const hex = getComputedStyle(canvas).getPropertyValue('--' + name).trim();
+    const wanted = [1, 3, 5].map(at => parseInt(hex.slice(at, at + 2), 16));
+    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext('2d');
+    copy.drawImage(canvas, 0, 0);
+    const {data} = copy.getImageData(0, 0, canvas.width, canvas.height);
+    let first, pixels = 0;
+    for (let i = 0; i < data.length / 4; i++)
+        if (wanted.every((value, part) => data[4 * i + part] === value) && !pixels++) first = i;
+    return pixels && {x: first % canvas.width, y: Math.floor(first / canvas.width), pixels};
+})"""
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    with Browser(tmp_path_factory.mktemp("browser")) as started:
+        yield started
+
+
+@pytest.fixture
+def browser(chromium):
+    """Fails a test whose pages log an error, ask another host, or take a job's text for markup."""
+    chromium.problems.clear()
+    chromium.requests.clear()
+    chromium.set_screen()
+    yield chromium
+    assert chromium.evaluate("document.images.length") == 0
+    chromium.open("about:blank")
+    assert chromium.problems == []
+    assert all(re.match(r"http://127\.0\.0\.1:|file:|data:", url) for url in chromium.requests)
+
+
+def visit(browser, cluster, *job):
+    browser.open(re.search(r"http\S+", cluster.run("ui", *job).stdout)[0])
+    browser.wait_for(query("main h1"))
+
+
+def card(name):
+    return f'[aria-label="{name}"]'
+
+
+def find_color(browser, name):
+    return browser.wait_for(f"{FIND_COLOR}({name!r})")
+
+
+@pytest.fixture(scope="module")
+def finished(cluster, tmp_path_factory):
+    return cluster.json(*unruly_job(tmp_path_factory.mktemp("done"), "count", "pass"))["id"]
+
+
+@pytest.fixture(scope="module")
+def failed(cluster, tmp_path_factory):
+    done = cluster.attempt(*unruly_job(tmp_path_factory.mktemp("failed"), "fail"), "--json")
+    return json.loads(done.stdout)["id"]
+
+
+def check_finished_job(browser):
+    browser.wait_for_text(card("Bytes per reducer"), "3 reducers")
+    assert SHOWN in browser.text("h1") and "Succeeded" in browser.text("h1")
+    assert SHOWN in browser.evaluate("document.title")
+    fullest = browser.text(f"{card('Bytes per reducer')} tbody tr")
+    assert SHOWN[:40] in fullest and "100 records" in fullest
+    counters = browser.text(card("Counters"))
+    assert f"group {SHOWN}\nname {SHOWN}\t2" in counters and f"big\t{BIG:,}" in counters
+    settings = browser.text(card("Settings"))
+    assert f"my.note\t{SHOWN}" in settings and "my.password\t********" in settings
+    assert SECRET not in browser.text("body")
+    assert find_color(browser, "map")
+
+
+def check_failed_job(browser):
+    browser.wait_for_text(card("Why it failed"), f"last {SHOWN}")
+    assert "status 3" in browser.text(f"{card('Why it failed')} .cause")
+    assert "first line" not in browser.text("body")
+    browser.click("button", "Show its log")
+    browser.wait_for_text(LOG, "first line")
+    assert f"log {SHOWN}" in browser.text(LOG) and SECRET not in browser.text("body")
+    assert find_color(browser, "failed")
+
+
+def test_a_running_job_is_followed_to_its_end(browser, cluster, gate, tmp_path):
+    job = cluster.json(*unruly_job(tmp_path, "count", gate.order), "--detach")["id"]
+    visit(browser, cluster)
+    browser.wait_for_text(f"{card('Latest jobs')} tbody tr", "Running")
+    browser.click(f'a[href="#/jobs/{job}"]')
+    browser.wait_for_text(card("Progress"), "1 of 2 tasks")
+    browser.click(f"{card('Longest attempts')} button", "map 1")
+    browser.wait_for_text(LOG, f"log {SHOWN}")
+    browser.wait_for_text(ATTEMPT, f"Status\n{SHOWN}")
+    assert "Running" in browser.text(ATTEMPT) and "through the gate" not in browser.text(LOG)
+    browser.click("input[type=search]")
+    gate.open()
+    browser.wait_for_text(LOG, "through the gate")
+    browser.wait_for_text("h1", "Succeeded")
+    check_finished_job(browser)
+    assert not browser.text(card("Progress"))
+    browser.press(*"big")  # the focus has outlived the refreshes
+    assert browser.text(f"{card('Counters')} .groups").split() == ["sizes", "big", f"{BIG:,}"]
+
+
+def test_a_failures_cause_and_log_are_a_click_away(browser, cluster, failed):
+    visit(browser, cluster, failed)
+    check_failed_job(browser)
+
+
+def test_the_timeline_by_mouse(browser, cluster, failed):
+    visit(browser, cluster, failed)
+    bar = find_color(browser, "failed")
+    canvas = browser.box("canvas")
+    x, y = canvas["x"] + bar["x"] + 1, canvas["y"] + bar["y"] + 2
+    browser.mouse("Moved", x, y)
+    browser.wait_for_text("[role=tooltip]", "status 3")
+    browser.mouse("Pressed", x, y)
+    browser.mouse("Released", x, y)
+    browser.wait_for_text(ATTEMPT, attempt_of(failed, 0)[:-1])
+    browser.click("button", "Close")
+    browser.await_paint()
+    whole = browser.evaluate(f"{query('canvas')}.toDataURL()")
+    canvas = browser.box("canvas")
+    for kind, share in ("Pressed", 0.3), ("Moved", 0.4), ("Released", 0.4):
+        browser.mouse(kind, canvas["x"] + share * canvas["width"], canvas["y"] + 30)
+    browser.await_paint()
+    assert browser.evaluate(f"{query('canvas')}.toDataURL()") != whole
+    browser.click("button", "All")
+    browser.wait_for(f"{query('canvas')}.toDataURL() === {whole!r}")
+
+
+def test_the_keyboard_reaches_every_attempt(browser, cluster, finished, failed):
+    visit(browser, cluster, finished)
+    check_finished_job(browser)
+    for _ in range(20):
+        if browser.evaluate("document.activeElement.tagName") != "CANVAS":
+            browser.press("Tab")
+    reached = set()
+
+    def reaches_another(*keys):
+        browser.press(*keys)
+        before = len(reached)
+        reached.add(browser.text(f"{ATTEMPT} h3").split("\n")[0])
+        return len(reached) > before
+
+    more_lanes = reaches_another("Home")
+    while more_lanes:
+        while reaches_another("ArrowRight"):
+            pass
+        more_lanes = reaches_another("ArrowDown", "Home")
+    assert reached == {"map 0", "map 1", "reduce 0", "reduce 1", "reduce 2"}
+    browser.press("Escape")
+    assert browser.evaluate(f"{query(ATTEMPT)}.hidden")
+
+    visit(browser, cluster, failed)
+    find_color(browser, "failed")
+    browser.evaluate(f"{query('canvas')}.focus()")
+    for number in 0, 1, 0:
+        browser.press("f")
+        assert attempt_of(failed, 0, number) in browser.text(ATTEMPT)
+
+
+def test_the_job_list_filters_and_turns_pages(browser, cluster, failed, tmp_path):
+    (tmp_path / "in").write_text("word\n")
+    for number in range(52):
+        name = f"-Dmapreduce.job.name=R&D #{number}."
+        cluster.run("run", "wordcount", name, tmp_path / "in", tmp_path / str(number))
+    visit(browser, cluster)
+    browser.click("nav a", "Jobs")
+    browser.click("input")
+    browser.press(*"r&d #")
+    browser.wait_for_text(".pager", "1–50 of 52")
+    assert "R&D #51." in browser.text(JOB_ROWS)
+    browser.click("button", "Older")
+    browser.wait_for_text(".pager", "51–52 of 52")
+    browser.open(browser.evaluate("location.href"))
+    browser.wait_for_text(JOB_ROWS, "R&D #0.")
+
+    browser.evaluate(f"location.hash = '#/jobs?state=FAILED&q={failed}'")
+    browser.wait_for_text(".pager", "1–1 of 1")
+    assert SHOWN in browser.text(JOB_ROWS) and "status 3" in browser.text(JOB_ROWS)
+    browser.click("input")
+    browser.press("x")
+    browser.wait_for_text("main", "No job matches")
+
+
+def test_pages_fit_a_phone_in_the_dark(browser, cluster, finished, failed):
+    browser.set_screen(360, 700, dark=True)
+    visit(browser, cluster)
+    pages = {
+        "": "Workers",
+        "jobs": "Newer",
+        f"jobs/{finished}": "Fullest",
+        f"jobs/{failed}": "Zoom",
+    }
+    for page, sign in pages.items():
+        browser.evaluate(f"location.hash = '#/{page}'")
+        browser.wait_for_text("main", sign)
+        assert browser.evaluate("document.documentElement.scrollWidth") <= 360, page
+    background = browser.evaluate("getComputedStyle(document.body).backgroundColor")
+    assert max(map(int, re.findall(r"\d+", background))) < 50
+
+
+def test_a_lost_master_and_a_lost_sign_in_are_explained(browser, tmp_path):
+    with Cluster(tmp_path / "cluster", workers=1) as cluster:
+        visit(browser, cluster)
+        browser.wait_for_text(f"{card('Workers')} tbody", "0 of 1")
+        browser.wait_for_text(card("Queues"), "Queue")
+        browser.evaluate("location.hash = '#/jobs/job_1_0001'")
+        browser.wait_for_text("h1", "No such job")
+        browser.click("nav a", "Cluster")
+        browser.wait_for_text("h1", "Cluster")
+        cluster.master.kill()
+        cluster.master.wait()
+        browser.wait_for_text("[role=alert]", "does not answer")
+        assert "0 of 1" in browser.text(card("Workers"))
+        cluster.start_master()
+        browser.wait_for(f"{query('[role=alert]')}.hidden")
+        browser.call("Network.clearBrowserCookies")
+        browser.wait_for_text("main", "weft ui")
+        assert "signed out" in browser.text("h1")
+        browser.open(browser.evaluate("location.href"))
+        browser.wait_for_text("main", "You are not signed in")
+        browser.open(cluster.json("ui")["url"] + "0")
+        browser.wait_for_text("main", "Not signed in: ")
+    assert all("Failed to load resource" in problem for problem in browser.problems)
+    browser.problems.clear()
+
+
+def open_report(browser, path):
+    assert SECRET not in path.read_text()
+    browser.requests.clear()
+    browser.open(path.as_uri())
+    assert [url for url in browser.requests if not url.startswith("data:")] == [path.as_uri()]
+
+
+def test_a_report_of_a_private_clusters_job(browser, private, tmp_path):
+    private.run(*unruly_job(tmp_path, "count", "pass"), "--report", tmp_path / "report.html")
+    open_report(browser, tmp_path / "report.html")
+    check_finished_job(browser)
+
+
+def test_a_report_of_a_failure_then_and_later(browser, weft, tmp_path):
+    said = weft.fail(*unruly_job(tmp_path, "fail"), "--report", tmp_path / "then.html")
+    weft.run("job", "status", re.search(r"job_\w+", said)[0], "--report", tmp_path / "later.html")
+    for name in "then.html", "later.html":
+        open_report(browser, tmp_path / name)
+        check_failed_job(browser)
+
+
+def test_a_report_of_an_interrupted_job(browser, private, gate, tmp_path):
+    job = unruly_job(tmp_path, gate.order)
+    with Terminal(private, *job, "--report", tmp_path / "report.html") as terminal:
+        gate.await_maps(1)
+        wait_until(lambda: "tasks" in terminal.seen, "the bar")
+        terminal.type(b"\x03")
+        assert terminal.finish() == -2
+    open_report(browser, tmp_path / "report.html")
+    browser.wait_for_text(card("Why it was killed"), "interrupted")
+    assert find_color(browser, "killed")
+
+
+def test_a_report_says_why_a_job_was_slow(browser, private, tmp_path):
+    (tmp_path / "in").write_text("popular\n" * 200_000 + "".join(f"{n}\n" for n in range(100)))
+    job = "streaming", "-input", tmp_path / "in", "-output", tmp_path / "out", "-mapper", "cat"
+    private.run(*job, "-numReduceTasks", 4, "--report", tmp_path / "report.html")
+    open_report(browser, tmp_path / "report.html")
+    browser.wait_for_text(card("What slowed it"), "popular")
+    assert "200,000 records" in browser.text(f"{card('Bytes per reducer')} tbody tr")
+
+
+def test_a_report_that_cannot_be_written_is_refused_first(private, tmp_path):
+    precious, page = tmp_path / "precious", tmp_path / "page.html"
+    for path in precious, page:
+        path.write_text("data\n")
+    run = "run", "wordcount", page, tmp_path / "out", "--report"
+    for path, reason in [
+        (tmp_path / "nowhere/report.html", "No such file"),
+        (tmp_path, "is a directory"),
+        (tmp_path / "out", "output directory"),
+        (precious, "is not a page"),
+        (page, "an input of the job"),
+    ]:
+        assert reason in private.fail(*run, path)
+        assert not (tmp_path / "out").exists()
+    assert precious.read_text() == page.read_text() == "data\n"
+    assert "SUCCEEDED, but --report failed" in private.fail(*run, "/dev/full")
+    again = "run", "wordcount", "--report", tmp_path / "report", page
+    for output in "first", "second":
+        private.run(*again, tmp_path / output)
