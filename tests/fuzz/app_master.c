@@ -14,8 +14,9 @@ struct job_config config_of_plan(const Pb__JournalPlan *plan)
     struct job_config config = { .slow_start = 0.5 };
     uint32_t tasks[TASK_KINDS] = { plan->maps, plan->reduces, plan->samples };
     for (size_t kind = 0; kind < TASK_KINDS; kind++)
-        config.phases[kind] =
-            (struct phase_config){ .tasks = tasks[kind], .memory_mb = 100, .max_attempts = 3 };
+        config.phases[kind] = (struct phase_config){
+            .tasks = tasks[kind], .cores = 1, .memory_mb = 100, .max_attempts = 3
+        };
     return config;
 }
 

@@ -21,6 +21,7 @@ static void replay(const Pb__JournalPlan *plan, struct slice journal)
     struct job_config config = config_of_plan(plan);
     Pb__Allocation allocation = PB__ALLOCATION__INIT;
     allocation.version = allocation.cluster_slots = allocation.n_live_nodes = 1;
+    allocation.fit_nodes = allocation.task_cores = allocation.lists_live_nodes = 1;
     allocation.state = PB__JOB_STATE__RUNNING;
     allocation.live_nodes = &(uint64_t){ 1 };
 

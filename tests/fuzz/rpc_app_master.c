@@ -6,6 +6,7 @@
 #define NODES 3
 #define MOST_GRANTS 4
 #define MOST_CALLS 100
+#define MOST_ROUNDS 5000
 
 static struct job job;
 
@@ -13,22 +14,26 @@ static struct job job;
 static struct {
     Pb__Allocation allocation;
     Pb__Grant *grants[MOST_GRANTS];
-    uint64_t nodes[NODES], containers, now;
+    uint64_t nodes[NODES], containers[MOST_GRANTS], last_container, now;
 } granter;
 
 static void take_back(size_t index)
 {
-    granter.grants[index] = granter.grants[--granter.allocation.n_grants];
+    size_t later = --granter.allocation.n_grants - index;
+    memmove(granter.grants + index, granter.grants + index + 1, later * sizeof *granter.grants);
 }
 
 static void grant(uint32_t memory_mb)
 {
     Pb__Grant *grant = message_new(&fuzz_arena, &pb__grant__descriptor);
-    grant->container = ++granter.containers;
+    grant->container = ++granter.last_container;
+    grant->cores = 1;
     grant->memory_mb = memory_mb;
     grant->node = message_new(&fuzz_arena, &pb__node__descriptor);
     grant->node->id = granter.nodes[grant->container % granter.allocation.n_live_nodes];
     grant->node->name = grant->node->address = "worker:1";
+    grant->node->slots = MOST_GRANTS;
+    grant->node->memory_mb = MOST_GRANTS * memory_mb;
     granter.grants[granter.allocation.n_grants++] = grant;
 }
 
@@ -45,6 +50,10 @@ static void allocate(void)
     }
     while (allocation->n_grants < min_u64(request->wanted, MOST_GRANTS))
         grant(request->memory_mb);
+    allocation->n_containers = allocation->n_grants;
+    for (size_t i = 0; i < allocation->n_grants; i++)
+        granter.containers[i] = granter.grants[i]->container;
+    allocation->fit_nodes = allocation->n_live_nodes;
     allocation->version++;
     job_take_allocation(&job, allocation, granter.now);
 }
@@ -61,10 +70,12 @@ static void start_job(struct slice *input)
     granter.allocation.state = PB__JOB_STATE__RUNNING;
     granter.allocation.cluster_slots = MOST_GRANTS;
     granter.allocation.grants = granter.grants;
+    granter.allocation.containers = granter.containers;
+    granter.allocation.task_cores = granter.allocation.lists_live_nodes = 1;
     granter.allocation.live_nodes = granter.nodes;
     for (size_t i = 0; i < NODES; i++)
         granter.nodes[granter.allocation.n_live_nodes++] = i + 1;
-    granter.containers = granter.now = 0;
+    granter.last_container = granter.now = 0;
 
     Pb__JournalPlan plan = draw_plan(input);
     struct job_config config = config_of_plan(&plan);
@@ -135,6 +146,29 @@ static void lose_container_or_node(struct slice *input)
         granter.allocation.n_live_nodes--;
 }
 
+static void succeed(const struct slot *slot)
+{
+    Pb__AttemptId attempt = attempt_id_message(slot->attempt.id);
+    Pb__TaskResult result = PB__TASK_RESULT__INIT;
+    result.attempt = &attempt;
+    Pb__NextTask request = PB__NEXT_TASK__INIT;
+    request.container = slot->container;
+    request.result = slot->state == SLOT_BUSY ? &result : NULL;
+    job_container_ready(&job, &request, false, granter.now);
+}
+
+static void work_honestly(void)
+{
+    for (size_t round = 0; round < MOST_ROUNDS && job.stage == JOB_RUNNING; round++) {
+        allocate();
+        VEC_EACH (slot, &job.slots)
+            succeed(slot);
+        job_tick(&job, granter.now += 200);
+        job.actions.count = 0;
+    }
+}
+
+/* Whatever was said, the job can still end. */
 void run_app_master_calls(struct slice input)
 {
     static void (*const steps[])(struct slice *) = {
@@ -142,18 +176,22 @@ void run_app_master_calls(struct slice input)
         ask_for_maps, pass_time,    lose_container_or_node,
     };
     start_job(&input);
+    bool is_undisturbed = !input.size;
     for (size_t calls = 0; input.size && calls < MOST_CALLS; calls++) {
         allocate();
         DRAW_FROM(&input, steps)(&input);
         job.actions.count = 0;
         check_job(&job);
     }
+    work_honestly();
+    REQUIRE(is_undisturbed ? job.stage == JOB_TASKS_DONE : job.stage != JOB_RUNNING);
     message_clone(&fuzz_arena, &job_attempts(&job, 0, &fuzz_arena)->base);
     job_free(&job);
 }
 
 void seed_app_master_calls(void)
 {
+    SEED("321", "");
     for (unsigned i = 0; i < 8; i++)
         fuzz_seed("321101010", varied_choices(i, 400));
 }

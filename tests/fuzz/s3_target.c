@@ -228,9 +228,25 @@ static int check_output(struct err *err)
     return storage_s3.check_output(DIRECTORY, err);
 }
 
+static int list_gathered(struct err *err)
+{
+    storage_children files = { 0 };
+    int rc = storage_s3.list_gathered(STAGING, 1, &files, &fuzz_arena, err);
+    vec_free(&files);
+    return rc;
+}
+
+static int forget_steps(struct err *err)
+{
+    (void)err;
+    storage_s3.forget_steps(STAGING, 1);
+    return 0;
+}
+
 static int (*const operations[])(struct err *) = {
-    scan,        list_children, list_tree, read_object, write_object, write_part,   copy_object,
-    remove_tree, gather,        publish,   withdraw,    discard,      read_journal, check_output,
+    scan,         list_children, list_tree,     read_object,  write_object, write_part,
+    copy_object,  remove_tree,   gather,        publish,      withdraw,     discard,
+    read_journal, check_output,  list_gathered, forget_steps,
 };
 
 static void set_script(struct slice replies)
@@ -257,6 +273,12 @@ static void run_replies(struct slice input)
 #define KEY(name) "<Contents><Key>" name "</Key><Size>5</Size><ETag>1</ETag></Contents>"
 #define UPLOAD_BEGINS XML("InitiateMultipartUploadResult", "<UploadId>u</UploadId>")
 #define UPLOAD_ENDS XML("CompleteMultipartUploadResult", "")
+#define UPLOADS                                                                                    \
+    XML("ListMultipartUploadsResult", "<Upload><Key>d/p</Key><UploadId>u</UploadId></Upload>")
+#define IS_ABSENT "3", ""
+#define IS_DELETED "2", ""
+#define IS_OWN "0x-amz-meta-weft-writer:" WRITER, ""
+#define STAGED_FILE WRITER "/d/" ATTEMPT "/q"
 #define HELD_NOTE WRITER "/d/held/" ATTEMPT "/p"
 
 static const char *packed(const ProtobufCMessage *message)
@@ -266,11 +288,40 @@ static const char *packed(const ProtobufCMessage *message)
     return arena_copy(&fuzz_arena, fuzz_keep(&bytes));
 }
 
+static void seed_commits(void)
+{
+    Pb__S3File file = PB__S3_FILE__INIT;
+    file.attempt = ATTEMPT;
+    file.name = "p";
+    file.size = 5;
+    file.version = "1";
+    file.upload_id = "u";
+    file.n_part_tags = 1;
+    file.part_tags = &(char *){ "1" };
+    Pb__S3Gathering gathering = PB__S3_GATHERING__INIT;
+    gathering.n_files = 1;
+    gathering.files = &(Pb__S3File *){ &file };
+    const char *gathered = packed(&gathering.base);
+    SEED("8", LISTING(KEY(STAGED_FILE) KEY(HELD_NOTE)), "0", packed(&file.base), PUT_IS_FINE,
+         IS_OWN);
+    SEED("9", IS_ABSENT, "0", gathered, PUT_IS_FINE, IS_ABSENT, LISTING(KEY("d/.weft-claim")),
+         IS_OWN, UPLOAD_ENDS, PUT_IS_FINE, IS_OWN, PUT_IS_FINE, IS_DELETED);
+    SEED(":", IS_OWN, PUT_IS_FINE, LISTING(KEY(HELD_NOTE)), UPLOADS, LISTING(""), IS_DELETED,
+         IS_OWN, LISTING(KEY("d/p")), IS_OWN, IS_DELETED, IS_DELETED);
+    SEED(";", IS_DELETED, LISTING(KEY(HELD_NOTE)), UPLOADS,
+         LISTING("<CommonPrefixes><Prefix>.weft-job_1_2-3/</Prefix></CommonPrefixes>"), IS_OWN,
+         LISTING(KEY(".weft-job_1_2-3/d/held/" ATTEMPT "/p")), "0", packed(&file.base), IS_DELETED,
+         XML("DeleteResult", ""));
+    SEED(">", "0", gathered);
+    SEED("?", "0", gathered, LISTING(KEY(STAGED_FILE) KEY(WRITER "/d/journal-1/0")), UPLOADS,
+         XML("DeleteResult", ""));
+    SEED("<", LISTING(KEY(WRITER "/d/journal-1/0")), "0", "bytes");
+}
+
 static void seed_replies(void)
 {
-    for (const char *const *which = (const char *const[]){ "0", "1", "2", "7", "=", NULL }; *which;
-         which++)
-        SEED(*which,
+    for (const char *which = "0127="; *which; which++)
+        SEED(((char[]){ *which, '\0' }),
              LISTING("<EncodingType>url</EncodingType><IsTruncated>true</IsTruncated>"
                      "<NextContinuationToken>t</NextContinuationToken>" KEY("d/a%20b+c")),
              LISTING(KEY("d/e/") "<CommonPrefixes><Prefix>d/f/</Prefix></CommonPrefixes>"),
@@ -282,25 +333,7 @@ static void seed_replies(void)
          "<Error><Code>Moved</Code><Message>m</Message></Error>");
     SEED("5", PUT_IS_FINE, PUT_IS_FINE, UPLOAD_BEGINS, PUT_IS_FINE, PUT_IS_FINE, PUT_IS_FINE);
     SEED("6", UPLOAD_BEGINS, XML("CopyPartResult", "<ETag>1</ETag>"), UPLOAD_ENDS);
-
-    Pb__S3File file = PB__S3_FILE__INIT;
-    file.attempt = ATTEMPT;
-    file.name = "p";
-    file.size = 5;
-    file.upload_id = "u";
-    file.n_part_tags = 1;
-    file.part_tags = &(char *){ "1" };
-    Pb__S3Gathering gathering = PB__S3_GATHERING__INIT;
-    gathering.n_files = 1;
-    gathering.files = &(Pb__S3File *){ &file };
-    SEED("8", LISTING(KEY(HELD_NOTE)), "0", packed(&file.base), PUT_IS_FINE, PUT_IS_FINE);
-    for (const char *const *which = (const char *const[]){ "9", ":", NULL }; *which; which++)
-        SEED(*which, "3", "", "0", packed(&gathering.base), PUT_IS_FINE, PUT_IS_FINE,
-             LISTING(KEY("d/.weft-claim")), UPLOAD_ENDS, PUT_IS_FINE, PUT_IS_FINE, PUT_IS_FINE);
-    SEED(";", "2", "", LISTING(KEY(HELD_NOTE)),
-         XML("ListMultipartUploadsResult", "<Upload><Key>d/p</Key><UploadId>u</UploadId></Upload>"),
-         LISTING(""), "2", "", XML("DeleteResult", ""));
-    SEED("<", LISTING(KEY(WRITER "/d/journal-1/0")), "0", "bytes");
+    seed_commits();
 }
 
 static void run_config(struct slice input)
