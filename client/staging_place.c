@@ -40,7 +40,7 @@ void staging_place_name(Pb__Submission *submission, struct arena *arena)
 static int create_with_mode(const char *path, mode_t mode, struct err *err)
 {
     struct stat status;
-    if (posix_prepare(path, err) < 0)
+    if (storage_posix.prepare(path, err) < 0)
         return -1;
     if (stat(path, &status) < 0 || chmod(path, mode | (status.st_mode & S_ISGID)) < 0)
         return err_sys(err, errno, "set the mode of %s", path);
