@@ -270,7 +270,9 @@ static int state_needs(const struct job_request *request, const struct session *
         (uint32_t)max_u64(task_cores(settings, map), task_cores(settings, last));
     if (session->master)
         submission->queue = (char *)job_queue_name(settings);
-    return job_priority(settings, &submission->priority, err);
+    return job_check_local_paths(settings, err) < 0
+               ? -1
+               : job_priority(settings, &submission->priority, err);
 }
 
 int job_request_run(struct job_request *request, struct session *session,

@@ -102,6 +102,20 @@ int job_priority(const struct settings *settings, uint32_t *priority, struct err
     return 0;
 }
 
+int job_check_local_paths(const struct settings *settings, struct err *err)
+{
+    VEC_EACH (given, &settings->given) {
+        char *worker = setting_subject(SETTING_LOCAL_PATHS, given->name);
+        const char *path = worker ? given->value : "";
+        free(worker);
+        for (; *(path += strspn(path, ", \t")); path += strcspn(path, ","))
+            if (*path != '/')
+                return err_set(err, ERR_INVALID, "%s has '%.*s', which is not an absolute path",
+                               given->name, (int)strcspn(path, ","), path);
+    }
+    return 0;
+}
+
 bool worker_is_called(const char *worker, const char *name)
 {
     size_t size = strlen(name);

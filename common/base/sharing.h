@@ -28,6 +28,7 @@ int sharing_refuse_in_job(const struct settings *typed, struct err *err);
 /* Borrowed from the settings. */
 const char *job_queue_name(const struct settings *settings);
 int job_priority(const struct settings *settings, uint32_t *priority, struct err *err);
+int job_check_local_paths(const struct settings *settings, struct err *err);
 
 /* Whether `name` is that worker's name, HOST:PORT, or just its host. */
 bool worker_is_called(const char *worker, const char *name);

@@ -50,6 +50,8 @@ bool job_has_only_draining(const struct cluster *cluster, const struct cluster_j
 
 bool job_could_run(const struct cluster *cluster, const struct cluster_job *job, struct size size)
 {
+    if (!size_fits(size, queue_limit(job->queue)))
+        return false;
     return count_fit_nodes(cluster, job, size, PB__NODE_STATE__ACTIVE) ||
            (job_has_only_draining(cluster, job) &&
             count_fit_nodes(cluster, job, size, PB__NODE_STATE__DRAINING));

@@ -4,6 +4,7 @@
 #include "base/job_status.h"
 #include "master/core/cluster.h"
 
+#define LOAD_OF_A_CORE 1000
 #define MEMORY_SETTINGS "mapreduce.map.memory.mb and mapreduce.reduce.memory.mb"
 #define CORES_SETTINGS "mapreduce.map.cpu.vcores and mapreduce.reduce.cpu.vcores"
 

@@ -6,6 +6,8 @@
 
 #define MOST_CLAIMS 4096       /* in a round, which bounds its time */
 #define CORES_FOR_A_NEWCOMER 4 /* at most one in so many is being taken for newcomers at a time */
+#define LARGEST_NEWCOMER                                                                           \
+    (4 * (int64_t)LOAD_OF_A_CORE) /* that may have several tasks killed to start one */
 #define MOST_OVERTAKEN 8 /* newcomers that may use the room that a large request is waiting in */
 
 static void count_victim(struct round *round, struct container *container, int change)
@@ -56,15 +58,24 @@ static bool queue_will_hold(const struct cluster_job *job)
     return will_fit(job->size, queue_limit(queue), queue->held, queue->claimed, queue->leaving);
 }
 
+static bool yields_to_newcomer(const struct container *container, const struct cluster_job *job)
+{
+    const struct share *owner = &container->job->share;
+    return job->share.grain <= LARGEST_NEWCOMER && !container->is_sheltered &&
+           (owner->parent != job->share.parent || owner->priority <= job->share.priority);
+}
+
 /* Takes whatever else is in the way. Returns false if even that leaves too little room. */
-static bool clear_node(struct round *round, const struct cluster_job *job, const struct node *node)
+static bool clear_node(struct round *round, const struct cluster_job *job, const struct node *node,
+                       bool for_newcomer)
 {
     while (!node_will_hold(node, job->size)) {
         struct victim best = { 0 };
         VEC_EACH (each, &node->containers) {
             if (!container_is_held(*each) || (*each)->is_taken || (*each)->job == job)
                 continue;
-            enum verdict verdict = judge(round, job, *each) == KILL ? KILL : ASK;
+            bool yields = for_newcomer && yields_to_newcomer(*each, job);
+            enum verdict verdict = yields || judge(round, job, *each) == KILL ? KILL : ASK;
             if (verdict > best.verdict ||
                 (verdict == best.verdict && compare_work(*each, best.container) < 0))
                 best = (struct victim){ .container = *each, .verdict = verdict };
@@ -132,7 +143,8 @@ static bool claim_for(struct round *round, struct cluster_job *job, bool for_new
     size_t first = round->victims.count;
     struct node *node =
         clear_queue(round, job, for_newcomer) ? choose_node(round, job, first, for_newcomer) : NULL;
-    if (!node || (!clear_node(round, job, node) && job->reserved_node != node->info->id)) {
+    if (!node ||
+        (!clear_node(round, job, node, for_newcomer) && job->reserved_node != node->info->id)) {
         give_back_from(round, first);
         return false;
     }

@@ -3,7 +3,6 @@
 
 #include "master/core/internal.h"
 
-#define LOAD_OF_A_CORE 1000
 /* A job counts as small until it has held a container for this long. */
 #define NEWCOMER_SERVICE_MS 3000
 /* And it may go to the head of the line for this long, on top of the grace. */

@@ -9,6 +9,8 @@ static char *for_worker(const struct cluster *cluster, const struct cluster_job 
     struct err too_large;
     if (!cluster->nodes.count)
         return "a worker: none has joined the cluster";
+    if (check_queue_takes(cluster, job->queue->config->name, size, &too_large) < 0)
+        return arena_printf(arena, "a higher limit: %s", too_large.text);
     if (check_task_fits(cluster, size, &too_large) < 0)
         return arena_printf(arena, "a larger worker: %s", too_large.text);
     if (job_needs_own_user(job) && !count_fit_nodes(cluster, job, size, PB__NODE_STATE__DRAINING))

@@ -156,6 +156,7 @@ def test_a_task_takes_the_cores_that_it_asks_for(team, gate, tmp_path):
         ({"mapreduce.map.cpu.vcores": 3}, "needs 3 cores but the largest worker has 2"),
         ({"mapreduce.map.cpu.vcores": 2, "mapred.job.queue.name": "narrow"}, "narrow may use 1"),
         ({"mapreduce.job.priority": "URGENT"}, "must be VERY_LOW, LOW"),
+        ({"weft.storage.local.host": "/a, b"}, "'b', which is not an absolute path"),
         ({"weft.queue.light.weight": 9}, "master's settings file"),
     ],
 )

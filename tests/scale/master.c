@@ -13,6 +13,7 @@
 #include "tests/scale/stand_ins.h"
 
 #define WARM_UP_MS 2000
+#define WAVE 50
 #define STACK_BYTES (256 * KIB)
 
 static struct {
@@ -20,7 +21,8 @@ static struct {
     struct secret secret;
     struct public_key key;
     atomic_bool has_begun;
-    atomic_size_t ready;
+    size_t started;
+    atomic_size_t ready, submitted;
     atomic_uint_fast64_t grants;
 } bench;
 
@@ -58,9 +60,28 @@ static void *be_worker(void *context)
     return NULL;
 }
 
+static void submit(struct stand_in_job *job)
+{
+    struct rpc_client *client = connect_as(ROLE_OPERATOR, "bench");
+    struct arena arena = { 0 };
+    Pb__NewJob new_job = PB__NEW_JOB__INIT;
+    const Pb__NewJobReply *named = call(client, &new_job, &pb__new_job_reply__descriptor, &arena);
+    (void)snprintf(job->id.text, sizeof job->id.text, "%s", named->job);
+    Pb__Submit request = PB__SUBMIT__INIT;
+    request.submission = stand_in_submission(job->id.text, bench.submitted++, &arena);
+    Pb__Upload upload = PB__UPLOAD__INIT;
+    upload.job = job->id.text;
+    upload.sha256 = request.submission->spec->sha256;
+    call(client, &upload, &pb__empty__descriptor, &arena);
+    call(client, &request, &pb__empty__descriptor, &arena);
+    arena_free(&arena);
+    rpc_client_free(client);
+}
+
 static void *be_app_master(void *context)
 {
     struct stand_in_job *job = context;
+    submit(job);
     struct rpc_client *client = connect_as(ROLE_JOB, job->id.text);
     for (struct arena arena = { 0 };; arena_free(&arena)) {
         Pb__Allocate *request = stand_in_allocate(job, SIZE_MAX, &arena);
@@ -73,33 +94,22 @@ static void *be_app_master(void *context)
     return NULL;
 }
 
-/* Returns once it has had its first answer. */
+static void await_all(void)
+{
+    while (bench.ready < bench.started)
+        sleep_ms(1);
+}
+
+/* In waves, as a master takes only so many handshakes at once. */
 static void start(void *(*run)(void *), void *context)
 {
-    size_t before = bench.ready;
     pthread_t thread;
     pthread_attr_t small;
     if (pthread_attr_init(&small) != 0 || pthread_attr_setstacksize(&small, STACK_BYTES) != 0 ||
         pthread_create(&thread, &small, run, context) != 0)
         abort();
-    while (bench.ready == before)
-        sleep_ms(1);
-}
-
-static void submit(struct rpc_client *client, struct stand_in_job *job, size_t number)
-{
-    struct arena arena = { 0 };
-    Pb__NewJob new_job = PB__NEW_JOB__INIT;
-    const Pb__NewJobReply *named = call(client, &new_job, &pb__new_job_reply__descriptor, &arena);
-    (void)snprintf(job->id.text, sizeof job->id.text, "%s", named->job);
-    Pb__Submit request = PB__SUBMIT__INIT;
-    request.submission = stand_in_submission(job->id.text, number, &arena);
-    Pb__Upload upload = PB__UPLOAD__INIT;
-    upload.job = job->id.text;
-    upload.sha256 = request.submission->spec->sha256;
-    call(client, &upload, &pb__empty__descriptor, &arena);
-    call(client, &request, &pb__empty__descriptor, &arena);
-    arena_free(&arena);
+    if (++bench.started % WAVE == 0)
+        await_all();
 }
 
 static double seconds_on(clockid_t clock)
@@ -131,13 +141,13 @@ int main(int argc, char **argv)
         stand_in_worker_init(worker, i);
         start(be_worker, worker);
     }
-    struct rpc_client *client = connect_as(ROLE_OPERATOR, "bench");
+    await_all();
     for (size_t i = 0; i < (size_t)jobs; i++) {
         struct stand_in_job *job = xcalloc(1, sizeof *job);
         job->wanted = (uint32_t)divide_up(2 * (uint64_t)workers * STAND_IN_SLOTS, (uint64_t)jobs);
-        submit(client, job, i);
         start(be_app_master, job);
     }
+    await_all();
     bench.has_begun = true;
     sleep_ms(WARM_UP_MS);
 
