@@ -40,7 +40,7 @@ static int take_page(const struct xml *page, const char *directory, s3_objects *
         if (is_encoded && *key && !s3_decode_key(key))
             return err_set(err, ERR_INVALID, "the key after %s has a NUL in it; rename it",
                            s3_path_of_key(directory, key, arena));
-        if (!text_starts_with(key, parent) || strlen(key) < skipped)
+        if (!text_starts_with(key, parent) || (skipped && key[skipped - 1] != '/'))
             return err_set(err, ERR_IO, "%s: the store listed %s, which is not in it", directory,
                            key);
         struct s3_object object = {
@@ -190,6 +190,16 @@ static bool fits_in_xml(const char *key)
 }
 
 /* A key that the reply lists has failed, and is tried by itself: that retries or explains. */
+static int delete_again(const struct s3_object *batch, size_t count, const char *key,
+                        struct err *err)
+{
+    for (const struct s3_object *object = batch; object < batch + count; object++)
+        if (strcmp(s3_key(object->path), key) == 0)
+            return s3_delete(object->path, err);
+    return err_set(err, ERR_IO, "%s: the store failed to delete '%s', which it was not asked to",
+                   batch->path, key);
+}
+
 static int delete_batch(void *context, size_t index, struct err *err)
 {
     const s3_objects *objects = context;
@@ -220,8 +230,8 @@ static int delete_batch(void *context, size_t index, struct err *err)
         rc = s3_call(&request, err);
     for (const struct xml *item = request.xml ? request.xml->first_child : NULL; rc == 0 && item;
          item = item->next)
-        if (strcmp(item->name, "Error") == 0 && *xml_text(item, "Key"))
-            rc = s3_delete(s3_path_of_key(first->path, xml_text(item, "Key"), &request.arena), err);
+        if (strcmp(item->name, "Error") == 0)
+            rc = delete_again(first, count, xml_text(item, "Key"), err);
     s3_request_free(&request);
     buf_free(&body);
     return rc;
