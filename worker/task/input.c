@@ -32,8 +32,7 @@ static bool open_next_range(struct task_input *input)
     const Pb__Split *split = input->task->assignment->split;
     if (input->next_range == split->n_ranges)
         return false;
-    if (!input->range_limit) /* else only the start of each is read */
-        s3_read_ahead(split->ranges + input->next_range, split->n_ranges - input->next_range);
+    s3_read_ahead(split->ranges + input->next_range, split->n_ranges - input->next_range);
     input->range = split->ranges[input->next_range++];
     input->range_bytes = 0;
     input->reader = input->format->open(input->range, input->task->settings, &input->err);

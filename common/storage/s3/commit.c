@@ -76,7 +76,10 @@ static int fail_as_taken(const struct commit *commit, struct err *err)
 static int refuse_if_foreign(void *context, size_t index, struct err *err)
 {
     const struct commit *commit = context;
-    int is_own = s3_is_written_by(commit->present.items[index].path, commit->staging.writer, err);
+    const char *path = commit->present.items[index].path;
+    int is_own = strcmp(path, commit->claim.path) == 0
+                     ? 1
+                     : s3_is_written_by(path, commit->staging.writer, err);
     return is_own < 0 ? -1 : is_own ? 0 : fail_as_taken(commit, err);
 }
 

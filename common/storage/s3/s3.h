@@ -31,8 +31,8 @@ int s3_pack_access(struct buf *out, struct err *err);
 bool s3_setting_is_secret(const char *name);
 bool s3_variable_is_secret(const char *entry);
 
-/* Starts to fetch the whole objects among the ranges that will be opened next, and drops those
- * fetched for earlier calls that are not among them. The ranges are borrowed until then. */
+/* Call before opening the first of these ranges. Fetches the starts of the next few, and drops what
+ * earlier calls fetched for others. The ranges are borrowed until a call leaves them out. */
 void s3_read_ahead(Pb__FileRange *const *ranges, size_t count);
 /* Grows while requests are under way. Each has a time limit of its own, so that is no hang. */
 unsigned s3_activity(void);

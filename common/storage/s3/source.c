@@ -9,7 +9,9 @@
 #define LARGEST_CHUNK_BYTES (4 * MIB)
 #define SHARE_OF_MEMORY 16
 #define PAST_END_BYTES (16 * KIB) /* mostly holds the rest of a split's last record */
-#define OBJECTS_AHEAD 8
+#define RANGES_AHEAD 16
+#define BEFORE_START_BYTES                                                                         \
+    64 /* a reader looks back to see whether a record starts with its range */
 
 /* One ranged request, on a thread of its own. */
 struct chunk {
@@ -27,6 +29,7 @@ struct s3_source {
     uint64_t size, expected_end;
     uint64_t position, requested; /* the offsets of the next byte to read, and to ask for */
     uint64_t chunk_size;
+    size_t first_depth; /* chunks under way before any has been read */
     /* Numbers of chunks, which take turns in the array. */
     size_t consumed, started;
     struct chunk chunks[MOST_CHUNKS];
@@ -39,9 +42,9 @@ struct s3_source {
 static struct {
     pthread_mutex_t lock;
     struct early_source {
-        const Pb__InputFile *file;
-        struct byte_source *source;
-    } items[OBJECTS_AHEAD];
+        const Pb__FileRange *range;
+        struct s3_source *source;
+    } items[RANGES_AHEAD];
 } early = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static void on_bytes(void *context, struct slice bytes)
@@ -101,11 +104,10 @@ static void start_chunk(struct s3_source *source)
     chunk->thread = thread_start(fetch, chunk);
 }
 
-/* Much is asked for only once much has been read, so a glance at a header costs little. Past the
- * expected end, nothing is asked for before it is needed. */
+/* Past the expected end, nothing is asked for before it is needed. */
 static void keep_ahead(struct s3_source *source)
 {
-    size_t wanted = min_u64(1 + 2 * source->consumed, MOST_CHUNKS);
+    size_t wanted = min_u64(source->first_depth + 2 * source->consumed, MOST_CHUNKS);
     while (source->requested < source->size && source->started - source->consumed < wanted &&
            (source->requested < source->expected_end || source->started == source->consumed))
         start_chunk(source);
@@ -152,7 +154,9 @@ static int source_close(struct byte_source *bytes, struct err *err)
     return 0;
 }
 
-struct byte_source *s3_source_open(const struct s3_object *object, uint64_t offset, uint64_t end)
+/* With `may_be_glance`, much is asked for only once much has been read. */
+static struct s3_source *start_source(const struct s3_object *object, uint64_t offset, uint64_t end,
+                                      bool may_be_glance)
 {
     struct s3_source *source = xmalloc(sizeof *source);
     *source = (struct s3_source){
@@ -163,61 +167,85 @@ struct byte_source *s3_source_open(const struct s3_object *object, uint64_t offs
         .expected_end = min_u64(max_u64(end, offset), object->size),
         .position = offset,
         .requested = offset,
-        .chunk_size = FIRST_CHUNK_BYTES,
+        .chunk_size = may_be_glance ? FIRST_CHUNK_BYTES : largest_chunk(),
+        .first_depth = may_be_glance ? 1 : MOST_CHUNKS,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .arrived = PTHREAD_COND_INITIALIZER,
     };
-    if (source->expected_end - offset <= min_u64(MIB, largest_chunk()))
-        source->chunk_size = MIB;
     keep_ahead(source);
-    return &source->source;
+    return source;
 }
 
-static struct byte_source *open_file(const Pb__InputFile *file, uint64_t offset, uint64_t end)
+/* One who names no end short of the object's may only want a header. */
+struct byte_source *s3_source_open(const struct s3_object *object, uint64_t offset, uint64_t end)
 {
-    struct s3_object object = { .path = file->path, .size = file->size, .version = file->version };
-    return s3_source_open(&object, offset, end);
+    return &start_source(object, offset, end, end >= object->size)->source;
 }
 
-static struct early_source *find_early(const Pb__InputFile *file)
+static struct s3_object object_of(const Pb__InputFile *file)
 {
-    for (size_t i = 0; i < OBJECTS_AHEAD; i++)
-        if (early.items[i].file == file)
-            return &early.items[i];
-    return NULL;
+    return (struct s3_object){ .path = file->path, .size = file->size, .version = file->version };
+}
+
+static struct s3_source *take_early(const Pb__InputFile *file, uint64_t offset, uint64_t end)
+{
+    struct s3_source *found = NULL;
+    (void)pthread_mutex_lock(&early.lock);
+    for (struct early_source *item = early.items; !found && item < early.items + RANGES_AHEAD;
+         item++) {
+        if (!item->range || item->range->file != file || item->source->expected_end != end ||
+            offset < item->source->position || offset >= item->source->requested)
+            continue;
+        found = item->source;
+        found->position = offset;
+        *item = (struct early_source){ 0 };
+    }
+    (void)pthread_mutex_unlock(&early.lock);
+    return found;
 }
 
 struct byte_source *s3_open(const Pb__InputFile *file, uint64_t offset, uint64_t end,
                             struct err *err)
 {
     (void)err;
-    (void)pthread_mutex_lock(&early.lock);
-    struct early_source *found = offset == 0 && end >= file->size ? find_early(file) : NULL;
-    struct byte_source *source = found ? found->source : NULL;
-    if (found)
-        *found = (struct early_source){ 0 };
-    (void)pthread_mutex_unlock(&early.lock);
-    return source ? source : open_file(file, offset, end);
+    struct s3_source *started = take_early(file, offset, end);
+    struct s3_object object = object_of(file);
+    return started ? &started->source : s3_source_open(&object, offset, end);
+}
+
+static struct early_source *find_early(const Pb__FileRange *range)
+{
+    for (size_t i = 0; i < RANGES_AHEAD; i++)
+        if (early.items[i].range == range)
+            return &early.items[i];
+    return NULL;
+}
+
+static void start_early(const Pb__FileRange *range)
+{
+    struct s3_object object = object_of(range->file);
+    uint64_t offset = range->start - min_u64(range->start, BEFORE_START_BYTES);
+    *find_early(NULL) =
+        (struct early_source){ range,
+                               start_source(&object, offset, range->start + range->length, true) };
 }
 
 void s3_read_ahead(Pb__FileRange *const *ranges, size_t count)
 {
-    count = min_u64(count, OBJECTS_AHEAD);
+    count = min_u64(count, RANGES_AHEAD);
     (void)pthread_mutex_lock(&early.lock);
-    for (struct early_source *item = early.items; item < early.items + OBJECTS_AHEAD; item++) {
-        bool is_wanted = false;
-        for (size_t i = 0; i < count; i++)
-            is_wanted |= ranges[i]->file == item->file;
-        if (item->file && !is_wanted) {
-            (void)source_close(item->source, NULL);
+    for (struct early_source *item = early.items; item < early.items + RANGES_AHEAD; item++) {
+        bool is_unwanted = item->range != NULL;
+        for (size_t i = 0; is_unwanted && i < count; i++)
+            is_unwanted = ranges[i] != item->range;
+        if (is_unwanted) {
+            (void)source_close(&item->source->source, NULL);
             *item = (struct early_source){ 0 };
         }
     }
-    for (size_t i = 0; i < count; i++) {
-        const Pb__InputFile *file = ranges[i]->file;
-        if (ranges[i]->length == file->size && storage_of(file->path) == &storage_s3 &&
-            !find_early(file))
-            *find_early(NULL) = (struct early_source){ file, open_file(file, 0, file->size) };
-    }
+    /* The first is about to be opened in any case. */
+    for (size_t i = 1; i < count; i++)
+        if (storage_of(ranges[i]->file->path) == &storage_s3 && !find_early(ranges[i]))
+            start_early(ranges[i]);
     (void)pthread_mutex_unlock(&early.lock);
 }
