@@ -5,3 +5,8 @@ bench: $(BUILD)/tests/jobs/scripted.so
 .PHONY: bench-monitoring
 bench-monitoring: $(BUILD)/weft
 	$(PYTHON) tests/bench/monitoring.py --weft $(BUILD)/weft $(BENCH_ARGS)
+
+# make bench-s3   jobs on a local MinIO, beside copying with rclone; BENCH_ARGS=--help
+.PHONY: bench-s3
+bench-s3: $(BUILD)/weft
+	$(PYTHON) tests/bench/s3.py --weft $(BUILD)/weft $(BENCH_ARGS)

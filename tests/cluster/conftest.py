@@ -1,6 +1,7 @@
 import pytest
 from harness import Client, Cluster
 from jobs import Gate
+from s3_fixtures import bucket, proxy, s3, store  # noqa: F401 - pytest finds fixtures here
 from streaming import Stream
 
 

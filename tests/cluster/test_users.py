@@ -11,6 +11,7 @@ import pytest
 from fragile import Victim
 from harness import ROOT, WEFT, Cluster, define, read_parts, wait_until
 from protocol import request
+from s3_fixtures import variables_for
 from scripted import NO_BACKUPS
 from test_access import ask, call, tls_context, token
 
@@ -143,6 +144,13 @@ def test_an_operator_s_job_runs_as_the_account_that_submitted_it(team):
     assert said.split() == [str(OTHER)] and owners(output) == {(OTHER, OTHER)}
     output, said = team.run_script("root", "id -u", (), umask=0o77)
     assert said.split() == ["0"] and output.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_user_s_job_on_s3_has_that_user_s_keys(team, store, bucket):
+    bucket.put({"in": b"a b a\n"})
+    env = {**team.env, **variables_for(store, f"http://{store.address}")}
+    team.run("run", "wordcount", *team.ada, bucket / "in", bucket / "out", env=env)
+    assert bucket.parts("out") == [b"a\t2\nb\t1\n"]
 
 
 def test_a_user_s_c_job_makes_the_output_s_parents(team):
