@@ -7,6 +7,15 @@ FROM $BASE AS build
 WORKDIR /src
 COPY scripts/install-packages scripts/
 RUN scripts/install-packages build deb
+# The sources first, so that a change of settings compiles nothing.
+COPY Makefile ./
+COPY conf/rules.mk conf/
+COPY client client
+COPY common common
+COPY master master
+COPY proto proto
+COPY worker worker
+RUN mkdir tests examples && make --silent
 COPY . .
 RUN make --silent deb
 

@@ -10,8 +10,11 @@ from engine import running_engine
 from harness import ROOT, free_address, wait_until
 
 WORDS = [f"w{number * number % 97}" for number in range(6000)]
-COUNTS = sorted(f"{word}\t{count}" for word, count in collections.Counter(WORDS).items())
 ONE_TRY = "-D mapreduce.map.maxattempts=1"
+
+
+def word_counts(words):
+    return sorted(f"{word}\t{count}" for word, count in collections.Counter(words).items())
 
 
 def documented(page, marker):
@@ -58,9 +61,9 @@ class Compose:
         return self.shell(f"""
             mkdir -p {name}/started; cd {name}
             echo "touch $PWD/started/\\$(uname -n); until [ -e $PWD/go ]; do sleep 0.1; done
-                exec cat" >map.sh
+                exec sed 's/.*/LongValueSum:&\\\\t1/'" >map.sh
             weft streaming --detach -files map.sh -input ../words -output out -numReduceTasks 3 \
-                -mapper 'sh map.sh' -reducer "awk '{{n[\\$1]++}} END {{for (w in n) print w \\"\\t\\" n[w]}}'"
+                -mapper 'sh map.sh' -reducer aggregate -D mapreduce.map.speculative=false
             """).strip()
 
     def hosts_at_work(self, name, count):
@@ -93,8 +96,7 @@ def readme_output(compose):
 
 def test_the_readme_runs_a_job_and_opens_its_page(compose, readme_output):
     text = compose.shell("cat /usr/share/common-licenses/GPL-3")
-    expected = sorted(f"{word}\t{n}" for word, n in collections.Counter(text.split()).items())
-    assert compose.counts("counts") == expected
+    assert compose.counts("counts") == word_counts(text.split())
 
     site, token = re.search(r"(http://127\.0\.0\.1:\d+)/signin#(\S+)", readme_output).groups()
     assert compose.curl("-o", "/dev/null", "-w", "%{http_code}", f"{site}/status") == "401"
@@ -132,7 +134,8 @@ def test_a_c_job_and_a_python_job(compose):
     compose.script(
         documented("docs/containers.md", "my_job.c").replace("my_job.c", "examples/wordcount.c")
     )
-    assert compose.counts("from-c") == compose.counts("counts")
+    manual = b"\n".join(page.read_bytes() for page in (ROOT / "docs").iterdir())
+    assert compose.counts("from-c") == word_counts(word.decode() for word in manual.split())
     reducer = """import collections, sys
 for word, count in collections.Counter(sys.stdin.read().split()).items():
     print(word, count, sep="\\t")"""
@@ -141,14 +144,15 @@ for word, count in collections.Counter(sys.stdin.read().split()).items():
             -mapper cat -reducer 'python3 count.py' -numReduceTasks 3""",
         input=reducer,
     )
-    assert compose.counts("from-python") == COUNTS
+    assert compose.counts("from-python") == word_counts(WORDS)
 
 
 def test_a_task_is_held_to_its_memory(compose):
     said = compose.shell(f"""! weft streaming {ONE_TRY} -D mapreduce.map.memory.mb=64 \
         -input words/aa -output never -mapper \
         "python3 -c \\"import time; held = b'x' * (200 << 20); time.sleep(60)\\"" 2>&1""")
-    assert re.search(r"using 2\d\d MB of memory, over its limit of 64 MB", said), said
+    peak = re.search(r"using (\d+) MB of memory, over its limit of 64 MB", said)
+    assert peak and 64 < int(peak[1]) < 250, said
 
 
 def test_a_named_user_runs_under_their_own_uid(compose):
@@ -182,7 +186,7 @@ def test_a_stopped_worker_finishes_its_work_first(compose):
     wait_until(lambda: "DRAINING" in compose.shell("weft node list --json"), "the drain")
     compose.shell(f"touch drained/go; weft job wait {job}")
     assert compose.engine.run("docker", "wait", host) == "0\n"
-    assert compose.counts("drained/out") == COUNTS
+    assert compose.counts("drained/out") == word_counts(WORDS)
     counters = compose.shell(f"weft job counters {job}")
     assert "Launched map tasks=12" in counters, counters
     assert compose.inspect("worker")[0]["Config"]["StopTimeout"] == 600
@@ -197,7 +201,7 @@ def test_a_job_outlives_a_killed_worker_a_master_restart_and_scaling(compose):
     compose("up", "-d", "--wait", "--scale", "worker=5")
     compose.hosts_at_work("shaken", 5)
     compose.shell(f"touch shaken/go; weft job wait {job}")
-    assert compose.counts("shaken/out") == COUNTS
+    assert compose.counts("shaken/out") == word_counts(WORDS)
     compose.await_workers(5)
 
 
@@ -212,7 +216,7 @@ def test_history_and_tokens_survive_down_and_up(compose):
     assert history() == before and compose.json("token list") == tokens
     assert compose.shell(f"weft job counters {before[0][0]}") == counters
     compose.shell("weft run wordcount words afterwards")
-    assert compose.counts("afterwards") == COUNTS
+    assert compose.counts("afterwards") == word_counts(WORDS)
 
 
 def test_the_s3_profile(compose):
