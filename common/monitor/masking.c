@@ -105,7 +105,11 @@ static void seek_in_value(struct mask *mask, const char *value, bool is_secret)
         seek(mask, slice_of(value));
     for (struct slice found = { value, 0 }; next_credential(value, &found);) {
         const char *colon = memchr(found.data, ':', found.size);
-        seek(mask, found);
+        /* A cause may quote the command. There, what leads up to a short one tells it apart. */
+        size_t lead = found.size < SHORTEST_SOUGHT
+                          ? min_u64((size_t)(found.data - value), SHORTEST_SOUGHT)
+                          : 0;
+        seek(mask, (struct slice){ found.data - lead, found.size + lead });
         if (colon)
             seek(mask, slice_from(found, (size_t)(colon + 1 - found.data)));
     }

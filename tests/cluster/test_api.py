@@ -233,6 +233,17 @@ def test_secrets_are_masked_and_replay_still_has_them(cluster, api, tmp_path):
     assert "status 3" in cluster.fail("job", "replay", job)
 
 
+def test_a_command_is_quoted_without_its_credentials(cluster, api, tmp_path):
+    command = f"ls --password=x9z /no/https://bob:{SECRET}@host/"
+    files = "-input", __file__, "-output", tmp_path / "out"
+    said = cluster.fail("streaming", *files, "-mapper", command)
+    [job] = api.job_ids("limit=1")
+    shown = json.dumps([api.job(job), api.attempts(job), api.job(job, "/settings")])
+    assert "ls --" in api.job(job)["cause"]
+    for text in said, shown:
+        assert "x9z" not in text and SECRET not in text
+
+
 def test_a_private_failure_keeps_no_secret_in_the_clear(private, tmp_path):
     (tmp_path / "map.sh").write_text(leaky_script(0))
     job = "-input", __file__, "-output", tmp_path / "out", "-mapper", f"sh {tmp_path}/map.sh"
