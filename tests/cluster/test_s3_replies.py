@@ -1,4 +1,4 @@
-"""A store whose replies name keys that were not asked about gets none of those deleted."""
+"""Replies that no sound store gives cost no data, and crash nothing."""
 
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -6,9 +6,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 
-class Store(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
     def answer(self, status, body=""):
-        self.send_response(status)
+        self.server.callers.append(self.client_address)
+        self.send_response_only(status)
+        if self.server.folds and self.command == "HEAD":
+            self.send_header(" Goes-On-From", "no header" * 20)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body.encode())
@@ -29,6 +35,26 @@ class Store(BaseHTTPRequestHandler):
         self.answer(204)
 
 
+@pytest.fixture
+def store():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.listed, server.folds, server.deletions, server.callers = ["d/a"], False, "", []
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def fs(store, *words):
+    settings = {
+        "fs.s3a.endpoint": f"http://127.0.0.1:{store.server_port}",
+        "fs.s3a.path.style.access": "true",
+        "fs.s3a.access.key": "key",
+        "fs.s3a.secret.key": "secret",
+        "weft.s3.patience.ms": 0,
+    }
+    return ["fs", *(f"-D{name}={value}" for name, value in settings.items()), *words]
+
+
 @pytest.mark.parametrize(
     ("listed", "failure", "message"),
     [
@@ -37,18 +63,20 @@ class Store(BaseHTTPRequestHandler):
         (["d/a", "d/b"], "<Code>InternalError</Code>", "failed to delete"),
     ],
 )
-def test_only_what_was_asked_for_is_deleted(private, listed, failure, message):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Store) as store:
-        store.listed, store.failure, store.deletions = listed, failure, ""
-        threading.Thread(target=store.serve_forever, args=(0.01,), daemon=True).start()
-        said = private.fail(
-            "fs",
-            f"-Dfs.s3a.endpoint=http://127.0.0.1:{store.server_port}",
-            "-Dfs.s3a.path.style.access=true",
-            "-Dfs.s3a.access.key=key",
-            "-Dfs.s3a.secret.key=secret",
-            *("-rm", "-r", "s3://bucket/d"),
-        )
-        store.shutdown()
-    assert message in said
+def test_only_what_was_asked_for_is_deleted(private, store, listed, failure, message):
+    store.listed, store.failure = listed, failure
+    assert message in private.fail(*fs(store, "-rm", "-r", "s3://bucket/d"))
     assert "kept" not in store.deletions
+
+
+def test_requests_share_a_connection(private, store):
+    assert "s3://bucket/d/a" in private.run(*fs(store, "-ls", "s3://bucket/d")).stdout
+    assert len(store.callers) > 1
+    assert len(set(store.callers)) == 1
+
+
+def test_a_folded_first_header_is_no_crash(private, store):
+    """Whether it is refused depends on the version of libcurl."""
+    store.folds = True
+    done = private.attempt(*fs(store, "-ls", "s3://bucket/d"))
+    assert "s3://bucket/d/a" in done.stdout or "the store at" in done.stderr, done.stderr

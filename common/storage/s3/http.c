@@ -19,18 +19,20 @@
 #define FUNCTIONS(X)                                                                               \
     X(curl_global_init)                                                                            \
     X(curl_easy_init)                                                                              \
-    X(curl_easy_reset)                                                                             \
-    X(curl_easy_setopt)                                                                            \
-    X(curl_easy_perform) X(curl_easy_strerror) X(curl_slist_append) X(curl_slist_free_all)
+    X(curl_share_init)                                                                             \
+    X(curl_share_setopt) X(curl_easy_cleanup) X(curl_easy_setopt) X(curl_easy_perform)             \
+        X(curl_easy_strerror) X(curl_slist_append) X(curl_slist_free_all)
 LAZY_LIBRARY(curl, "libcurl.so.4", FUNCTIONS)
 
 #define SET(handle, option, value) (void)(curl.curl_easy_setopt)(handle, CURLOPT_##option, value)
 
-/* Each handle has its own connections. */
+/* Each share keeps connections, and serves one request at a time. A request has a new handle, as
+ * libcurl before 8.1 uses freed memory if a reused one gets a reply whose first header is folded.
+ */
 static struct {
     pthread_mutex_t lock;
     pid_t owner;
-    VEC(CURL *) idle;
+    VEC(CURLSH *) idle;
 } pool = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static atomic_uint activity;
@@ -53,7 +55,19 @@ unsigned s3_activity(void)
     return activity;
 }
 
-static CURL *take_handle(void)
+static CURLSH *new_share(void)
+{
+    static const curl_lock_data kept[] = { CURL_LOCK_DATA_CONNECT, CURL_LOCK_DATA_DNS,
+                                           CURL_LOCK_DATA_SSL_SESSION };
+    CURLSH *share = curl.curl_share_init();
+    if (!share)
+        abort();
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        (void)(curl.curl_share_setopt)(share, CURLSHOPT_SHARE, kept[i]);
+    return share;
+}
+
+static CURLSH *take_share(void)
 {
     (void)pthread_mutex_lock(&pool.lock);
     if (!pool.owner) {
@@ -63,18 +77,15 @@ static CURL *take_handle(void)
     if (pool.owner != getpid()) /* after a fork, those connections are the parent's */
         pool.idle.count = 0;
     pool.owner = getpid();
-    CURL *handle = pool.idle.count ? pool.idle.items[--pool.idle.count] : curl.curl_easy_init();
+    CURLSH *share = pool.idle.count ? pool.idle.items[--pool.idle.count] : new_share();
     (void)pthread_mutex_unlock(&pool.lock);
-    if (!handle)
-        abort();
-    return handle;
+    return share;
 }
 
-static void return_handle(CURL *handle)
+static void return_share(CURLSH *share)
 {
-    curl.curl_easy_reset(handle);
     (void)pthread_mutex_lock(&pool.lock);
-    vec_push(&pool.idle, handle);
+    vec_push(&pool.idle, share);
     (void)pthread_mutex_unlock(&pool.lock);
 }
 
@@ -237,14 +248,19 @@ enum http_outcome http_perform(const struct http_exchange *exchange, struct http
         if (!(headers = curl.curl_slist_append(headers, *header)))
             abort();
     char detail[CURL_ERROR_SIZE] = "";
-    CURL *handle = take_handle();
+    CURLSH *share = take_share();
+    CURL *handle = curl.curl_easy_init();
+    if (!handle)
+        abort();
+    SET(handle, SHARE, share);
     SET(handle, ERRORBUFFER, detail);
     SET(handle, HTTPHEADER, headers);
     if (exchange->certificates.size)
         set_trust(handle, exchange->certificates);
     set_transfer(handle, &transfer);
     CURLcode code = curl.curl_easy_perform(handle);
-    return_handle(handle);
+    curl.curl_easy_cleanup(handle);
+    return_share(share);
     curl.curl_slist_free_all(headers);
     return judge(&transfer, code, detail, err);
 }
