@@ -245,18 +245,31 @@ int rpc_start(struct rpc_client *client, const ProtobufCMessage *request, struct
     return err_set(err, kind, "%s", text);
 }
 
+/* Memory grows with the bytes that come, not with the length that is claimed. */
+static int read_body(struct rpc_client *client, struct buf *body, struct err *err)
+{
+    if (client->body_left > RPC_MAX_REPLY_BYTES)
+        return err_set(err, ERR_INVALID, "the reply is past the limit of %d MB",
+                       (int)(RPC_MAX_REPLY_BYTES / MIB));
+    for (size_t size; client->body_left; body->size += size) {
+        size = min_u64(client->body_left, 2 * RPC_CHUNK_BYTES);
+        if (rpc_read(client, buf_reserve(body, size), size, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static void *call_once(struct rpc_client *client, const ProtobufCMessage *request,
                        const ProtobufCMessageDescriptor *reply, struct arena *arena,
                        struct err *err)
 {
     if (rpc_start(client, request, err) < 0)
         return NULL;
-    size_t size = min_u64(client->body_left, RPC_MAX_REPLY_BYTES);
-    char *body = xmalloc(size);
-    void *message = rpc_read(client, body, size, err) < 0
+    struct buf body = { 0 };
+    void *message = read_body(client, &body, err) < 0
                         ? NULL
-                        : message_unpack(arena, reply, (struct slice){ body, size }, err);
-    free(body);
+                        : message_unpack(arena, reply, buf_slice(&body), err);
+    buf_free(&body);
     return message;
 }
 

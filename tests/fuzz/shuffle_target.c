@@ -241,6 +241,7 @@ static void run_reply(struct slice input)
 static void seed_reply(void)
 {
     SEED("", "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\n\n\3job");
+    SEED("", "HTTP/1.1 200 OK\r\nContent-Length: 999999999\r\n\r\n");
     SEED("", "HTTP/1.1 400 No\r\n" RPC_ERROR_HEADER ": 3\r\ncontent-length: 4\r\n\r\ngone");
 }
 
