@@ -126,7 +126,7 @@ static int add_logs(struct writer *writer, struct err *err)
 static int make_page(struct writer *writer, const Pb__JobStatus *status, struct err *err)
 {
     const Pb__JobSettings *settings = job_files_settings(writer->session, writer->job, err);
-    if (!settings)
+    if (!settings && err->kind != ERR_NOT_FOUND)
         return -1;
     const Pb__JobReport *report = status->record->report;
     for (size_t i = 0; report && i < report->n_failures; i++)
@@ -135,9 +135,10 @@ static int make_page(struct writer *writer, const Pb__JobStatus *status, struct 
 
     web_report_head(&writer->page);
     buf_printf(&writer->page, "{\"summary\":");
-    web_report_json(&writer->page, json_pack("{so so so}", "job", job_status_json(status),
-                                             "explanation", explain_json(status->record),
-                                             "settings", job_settings_json(settings)));
+    web_report_json(&writer->page,
+                    json_pack("{so so so}", "job", job_status_json(status), "explanation",
+                              explain_json(status->record), "settings",
+                              settings ? job_settings_json(settings) : json_null()));
     buf_append_byte(&writer->page, ',');
     if (add_timeline(writer, err) < 0 || add_logs(writer, err) < 0)
         return -1;

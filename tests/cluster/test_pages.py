@@ -5,7 +5,7 @@ import re
 
 import pytest
 from chromium import Browser, query
-from harness import Cluster, wait_until
+from harness import BUILD, Cluster, wait_until
 from terminal import Terminal
 from unruly import BIG, SECRET, SHOWN, attempt_of, unruly_job
 
@@ -22,7 +22,7 @@ FIND_COLOR = """(name => {
     copy.drawImage(canvas, 0, 0);
     const {data} = copy.getImageData(0, 0, canvas.width, canvas.height);
     let first, pixels = 0;
-    for (let i = 0; i < data.length / 4; i++)
+    for (let i = 25 * canvas.width; i < data.length / 4; i++)  // below the axis
         if (wanted.every((value, part) => data[4 * i + part] === value) && !pixels++) first = i;
     return pixels && {x: first % canvas.width, y: Math.floor(first / canvas.width), pixels};
 })"""
@@ -105,6 +105,7 @@ def test_a_running_job_is_followed_to_its_end(browser, cluster, gate, tmp_path):
     browser.wait_for_text(LOG, f"log {SHOWN}")
     browser.wait_for_text(ATTEMPT, f"Status\n{SHOWN}")
     assert "Running" in browser.text(ATTEMPT) and "through the gate" not in browser.text(LOG)
+    browser.wait_for_text(card("Progress"), "Lagging: map 1")
     browser.click("input[type=search]")
     gate.open()
     browser.wait_for_text(LOG, "through the gate")
@@ -204,7 +205,7 @@ def test_pages_fit_a_phone_in_the_dark(browser, cluster, finished, failed):
         "": "Workers",
         "jobs": "Newer",
         f"jobs/{finished}": "Fullest",
-        f"jobs/{failed}": "Zoom",
+        f"jobs/{failed}": "Next failed",
     }
     for page, sign in pages.items():
         browser.evaluate(f"location.hash = '#/{page}'")
@@ -280,6 +281,17 @@ def test_a_report_says_why_a_job_was_slow(browser, private, tmp_path):
     open_report(browser, tmp_path / "report.html")
     browser.wait_for_text(card("What slowed it"), "popular")
     assert "200,000 records" in browser.text(f"{card('Bytes per reducer')} tbody tr")
+
+
+def test_a_report_of_a_job_of_several_steps(browser, private, tmp_path):
+    (tmp_path / "in").write_text("3\n")
+    job = "run", BUILD / "tests/jobs/countdown.so", tmp_path / "in", tmp_path / "out"
+    private.run(*job, "--report", tmp_path / "report.html")
+    open_report(browser, tmp_path / "report.html")
+    browser.wait_for_text(f"{card('Bytes per reducer')} select", "Step 1, round 2")
+    browser.evaluate(f"{query('select')}.focus()")
+    browser.press("ArrowDown")
+    browser.wait_for_text(f"{card('Bytes per reducer')} tbody", "step 1.2 reduce 0")
 
 
 def test_a_report_that_cannot_be_written_is_refused_first(private, tmp_path):

@@ -27,14 +27,14 @@ function aboutMaster({version, started_ms: started, now_ms: now, viewer}) {
 
 /** @param {Totals} totals */
 function totalTiles(totals) {
-  return el('div', {class: 'tiles'},
-            tile('Workers', count(totals.workers), totals.workers ? '' : 'No job can run'),
-            tile('Slots in use', `${count(totals.used_slots)} of ${count(totals.slots)}`,
-                 meter(totals.used_slots / totals.slots)),
-            tile(`Memory in use, of ${memory(totals.memory_mb)}`, memory(totals.used_memory_mb),
-                 meter(totals.used_memory_mb / totals.memory_mb)),
-            tile('Running jobs', count(totals.running_jobs)),
-            tile('Queued jobs', count(totals.queued_jobs)));
+  return el(
+      'div', {class: 'tiles'},
+      tile('Workers', count(totals.workers), totals.workers ? '' : 'No job can run'),
+      tile('Slots in use', `${count(totals.used_slots)} of ${count(totals.slots)}`,
+           meter(totals.used_slots / totals.slots)),
+      tile(`Memory in use, of ${memory(totals.memory_mb)}`, memory(totals.used_memory_mb),
+           meter(totals.used_memory_mb / totals.memory_mb)),
+      tile('Running jobs', count(totals.running_jobs), `${count(totals.queued_jobs)} queued`));
 }
 
 /**

@@ -1,6 +1,6 @@
 // A job's page, fed by the master.
 
-import {get, getText, keepCurrent} from './api.js';
+import {get, getText, keepCurrent, Refusal} from './api.js';
 import {JobView} from './job_view.js';
 
 const LOG_TAIL_BYTES = 256 * 1024;
@@ -16,19 +16,30 @@ async function readLog(job, attempt) {
 }
 
 /**
+ * Null if the master could not keep them, as when its disk was full.
+ * @param {string} job
+ */
+function readSettings(job) {
+  return get(`jobs/${job}/settings`).catch(error => {
+    if (error instanceof Refusal && error.status === 404) return null;
+    throw error;
+  });
+}
+
+/**
  * @param {string} id
  * @return {Page}
  */
 export function jobPage(id) {
   return (main, signal) => {
     const view = new JobView(attempt => readLog(id, attempt), signal);
-    /** @type {JobSettings|undefined} */
+    /** @type {JobSettings|null|undefined} */
     let settings;
     let cursor = 0;
     return keepCurrent(signal, async () => {
       const job = await get(`jobs/${id}`);
-      const [{task_ms}, given] =
-          await Promise.all([get(`jobs/${id}/findings`), settings ?? get(`jobs/${id}/settings`)]);
+      const [{task_ms}, given] = await Promise.all(
+          [get(`jobs/${id}/findings`), settings === undefined ? readSettings(id) : settings]);
       if (signal.aborted) return false;
       view.showJob(job, task_ms, settings = given, job.now_ms);
       if (!main.firstChild) main.append(view.element);

@@ -37,8 +37,9 @@ function reducerChart(reducers, typical, openAttempt) {
     },
               bar);
   });
-  const caption = `${counted(reducers.length, 'reducer')}: the median has ${
-      bytes(typical)}, the fullest ${bytes(most)}`;
+  const sizes = `the median has ${bytes(typical)}, the fullest ${bytes(most)}`;
+  const sharing = each > 1 ? `. A column is the fullest of ${each}` : '';
+  const caption = `${counted(reducers.length, 'reducer')}: ${sizes}${sharing}`;
   return el('figure', {}, el('figcaption', {}, el('small', {}, caption)),
             el('div', {class: 'columns', 'aria-hidden': 'true'}, columns,
                el('hr', {style: height(typical)})),

@@ -108,10 +108,9 @@ export function jobFailures(job, openAttempt) {
 /** @param {Job} job */
 export function jobFindings({findings = []}) {
   const entries = [...findings].sort((a, b) => b.cost_ms - a.cost_ms).map(finding => {
-    const problem =
-        `${finding.problem.replace(/^./, first => first.toUpperCase())}, which cost about ${
-            duration(finding.cost_ms)}`;
-    return el('div', {class: 'entry'}, el('p', {class: 'cause'}, problem),
+    const problem = finding.problem.replace(/^./, first => first.toUpperCase());
+    const title = `${problem}, which cost about ${duration(finding.cost_ms)}`;
+    return el('div', {class: 'entry'}, el('p', {class: 'cause'}, title),
               facts({'Evidence': finding.evidence, 'Try': finding.advice}));
   });
   return entries.length > 0 && verdict('warning', 'What slowed it', entries);

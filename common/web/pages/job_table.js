@@ -10,7 +10,7 @@ function nameAndReason(job) {
       (job.waiting_for && `Waiting for ${job.waiting_for}`);
   return [
     el('a', {href: `#/jobs/${job.id}`, class: 'clipped'}, job.name || job.id),
-    el('small', {class: 'id'}, job.id),
+    el('small', {class: 'id optional'}, job.id),
     reason && el('small', {class: `clipped ${job.state === 'FAILED' ? 'bad' : ''}`}, reason),
   ];
 }

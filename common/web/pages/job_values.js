@@ -55,12 +55,9 @@ export class Counters {
                         'number');
     });
     const left = matches - MOST_COUNTERS_SHOWN;
-    show(this.body,
-         left > 0 &&
-             hint(`${
-                 count(left)} more of the job's own counters are left out. The filter finds them.`),
-         tables.some(Boolean) ? tables
-                              : hint(wanted ? 'No counter matches.' : 'Nothing has been counted.'));
+    const more = `${count(left)} more of the job's own are left out. The filter finds them.`;
+    const none = wanted ? 'No counter matches.' : 'Nothing has been counted.';
+    show(this.body, left > 0 && hint(more), tables.some(Boolean) ? tables : hint(none));
   }
 }
 

@@ -12,7 +12,7 @@ import {button, card, hint} from './parts.js';
 import {Timeline} from './timeline.js';
 import {followKeys, followPointer, nextFailed, ZOOM_STEP} from './timeline_input.js';
 
-const LEGEND = ['map', 'spill', 'copy', 'merge', 'reduce', 'failed', 'killed'];
+const LEGEND = ['map', 'spill', 'copy', 'merge', 'reduce', 'other', 'failed', 'killed'];
 
 export class JobView {
   attempts = new Attempts();
@@ -54,10 +54,13 @@ export class JobView {
     followKeys(timeline, choose);
     const legend = el('div', {class: 'legend'},
                       LEGEND.map(name => el('span', {class: 'key'}, el('i', {class: name}), name)));
-    const buttons = el('div', {class: 'pager'}, this.failedButton,
-                       button('Zoom in', () => timeline.zoom(ZOOM_STEP)),
-                       button('Zoom out', () => timeline.zoom(1 / ZOOM_STEP)),
-                       button('All', () => timeline.showAll()));
+    /** @type {(sign: string, title: string, factor: number) => Child} */
+    const zoom = (sign, title, factor) => el(
+        'button',
+        {type: 'button', title, 'aria-label': title, onclick: () => timeline.zoom(factor)}, sign);
+    const buttons =
+        el('div', {class: 'pager'}, this.failedButton, zoom('+', 'Zoom in', ZOOM_STEP),
+           zoom('−', 'Zoom out', 1 / ZOOM_STEP), button('All', () => timeline.showAll()));
     const help = el(
         'p', {class: 'hint optional'},
         'Click an attempt for its log. Drag to zoom in, and with Shift to move. Keys: arrows, F for the next failed, + − 0.');
@@ -81,7 +84,7 @@ export class JobView {
   /**
    * @param {Job} job
    * @param {Record<string, number>} taskMs by phase
-   * @param {JobSettings} settings
+   * @param {JobSettings|null} settings
    * @param {number} now on the master's clock
    */
   showJob(job, taskMs, settings, now) {
@@ -91,7 +94,7 @@ export class JobView {
     show(this.heading, jobHeading(job));
     this.showSummary(job, now);
     this.counters.update(job.counters);
-    show(this.settings, settingsTables(settings));
+    show(this.settings, settings ? settingsTables(settings) : hint('They were not kept.'));
   }
 
   /**

@@ -27,9 +27,8 @@ function showTip(timeline, tip, event) {
   ];
   show(tip, el('b', {}, attemptLabel(attempt)),
        lines.map(line => line && el('span', {class: 'clipped'}, line)));
-  tip.style.left = `${
-      Math.max(Math.min(event.clientX + 12, document.body.clientWidth - tip.offsetWidth - 8),
-               0)}px`;
+  const furthest = document.body.clientWidth - tip.offsetWidth - 8;
+  tip.style.left = `${Math.max(Math.min(event.clientX + 12, furthest), 0)}px`;
   tip.style.top = `${event.clientY + 16}px`;
 }
 

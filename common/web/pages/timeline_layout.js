@@ -8,7 +8,7 @@ import {grouped} from './attempts.js';
 /** @typedef {{label: string, top: number, height: number}} Band */
 
 const WISHED_HEIGHT = 400;
-const LEAST_LANE = 5;
+const LEAST_LANE = 3;
 const MOST_LANE = 26;
 const LEAST_BAND = 16;  // for the worker's name
 const BAND_MARGIN = 4;

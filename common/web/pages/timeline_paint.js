@@ -20,9 +20,10 @@ import {attemptLabel} from './attempts.js';
  * @property {[number, number]|undefined} brush the pixels that are being dragged over
  */
 
-export const AXIS_HEIGHT = 22;
-const LEAST_TICK_PIXELS = 80;
-const LEAST_FAILED_PIXELS = 3;
+export const AXIS_HEIGHT = 24;
+const LEAST_TICK_PIXELS = 64;
+const LEAST_FAILED_PIXELS = 4;
+const LEAST_DETAILED_PIXELS = 10;  // a shorter bar has one colour, and no gap after it
 const TICK_STEPS_MS = [1, 2, 5, 10, 20, 50, 100, 200, 500].concat([
   1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200
 ].map(s => 1000 * s));
@@ -111,8 +112,7 @@ class Painter {
       const label = tickLabel(ms, step);
       this.box('rule', x, 4, x + 1, height);
       this.pen.fillStyle = this.color('faint');
-      if (x + 4 + this.pen.measureText(label).width < width)
-        this.pen.fillText(label, x + 4, AXIS_HEIGHT / 2);
+      if (x + 4 + this.pen.measureText(label).width < width) this.pen.fillText(label, x + 4, 10);
     }
   }
 
@@ -124,7 +124,7 @@ class Painter {
   phases(attempt, [left, top, right, height]) {
     const running = attempt.end_ms === null;
     const reportedUntil = Math.max(...attempt.phases.map(phase => phase[2]));
-    this.box('idle', left, top, right, height);
+    this.box('other', left, top, right, height);
     let mainUntil = 0;
     for (const [name, from, to] of attempt.phases) {
       const beside = from < mainUntil && (name === 'spill' || name === 'merge');
@@ -175,9 +175,10 @@ class Painter {
     const left = this.x(attempt.start_ms);
     const width = this.x(layout.attempts.endOf(attempt)) - left;
     const least = attempt.state === 'FAILED' ? LEAST_FAILED_PIXELS : 1;
-    const gap = layout.laneHeight > 12 ? 2 : 1;
+    const gap = layout.laneHeight > 12 ? 2 : layout.laneHeight > 5 ? 1 : 0;
     return [
-      left, this.y(lane.top), left + Math.max(width > 3 ? width - 1 : width, least),
+      left, this.y(lane.top),
+      left + Math.max(width >= LEAST_DETAILED_PIXELS ? width - 1 : width, least),
       layout.laneHeight - gap
     ];
   }
@@ -198,7 +199,8 @@ class Painter {
         if (failed.at(-1)?.[2] !== end) failed.push(bar);
       } else if (attempt.state === 'KILLED') {
         this.box('killed', start, top, end, height);
-      } else if (end - start > 2 && attempt.phases.some(([, begun, ended]) => ended > begun)) {
+      } else if (end - start + 1 >= LEAST_DETAILED_PIXELS &&
+                 attempt.phases.some(([, begun, ended]) => ended > begun)) {
         this.phases(attempt, bar);
       } else {
         this.box(longestPhase(attempt), start, top, end, height);
@@ -209,6 +211,15 @@ class Painter {
     for (const bar of failed) {
       this.box('failed', bar[0], bar[1], bar[2], bar[3]);
       this.hatch(bar);
+    }
+  }
+
+  /** Marks them on the axis too, where those of workers that are scrolled away also show. */
+  failures() {
+    const {layout, left} = this.scene;
+    const failed = layout.attempts.ended.filter(attempt => attempt.state === 'FAILED');
+    for (const x of new Set(failed.map(attempt => this.x(layout.attempts.endOf(attempt))))) {
+      if (x >= left) this.box('failed', x - LEAST_FAILED_PIXELS, AXIS_HEIGHT - 5, x, 4);
     }
   }
 
@@ -248,6 +259,7 @@ export function paintTimeline(canvas, scene) {
   pen.textBaseline = 'middle';
   painter.bands();
   painter.axis();
+  painter.failures();
   pen.rect(scene.left, AXIS_HEIGHT, scene.width, scene.height);
   pen.clip();
   for (const lane of scene.layout.lanes) {

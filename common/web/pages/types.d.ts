@@ -94,7 +94,7 @@ interface LogTail {
 
 /** All that a report holds. */
 interface Report {
-  summary: {job: Job, explanation: {task_ms: Record<string, number>}, settings: JobSettings};
+  summary: {job: Job, explanation: {task_ms: Record<string, number>}, settings: JobSettings|null};
   timeline: TimelinePiece[];
   logs: Record<string, LogTail|null>;  // null if there was no room for it
 }
