@@ -206,7 +206,7 @@ static void make_any_call(struct slice *input)
 {
     size_t method = draw_below(input, COUNT_OF(methods)), job = draw_below(input, JOBS);
     callers.job = job < callers.n_jobs ? callers.jobs[job] : callers.job;
-    enum role role = draw_below(input, 8) == 7 ? 1 << draw_below(input, 5) : methods[method].role;
+    enum role role = draw_below(input, 8) == 7 ? 1U << draw_below(input, 5) : methods[method].role;
     size_t ended = count_ended_besides(callers.job);
     call(draw_message(input, methods[method].request, chooser), role);
     REQUIRE(role != ROLE_JOB || count_ended_besides(callers.job) == ended);

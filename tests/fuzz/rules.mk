@@ -33,3 +33,5 @@ $(BUILD)/tests/fuzz-seeds: $(BUILD)/obj/tests/fuzz/seeds_main.o $(FUZZ_OBJECTS) 
 
 fuzz-seeds: $(BUILD)/tests/fuzz-seeds
 	$<
+
+test: fuzz-seeds

@@ -268,7 +268,7 @@ static void run_replies(struct slice input)
 
 #define HEAD_IS_FINE "0ETag:\"1\"\nContent-Length:5\nLast-Modified:Mon, 01 Jan 2024 00:00:00 GMT"
 #define PUT_IS_FINE "0ETag:\"1\"", ""
-#define XML(root, content) "0", "<" root ">" content "</" root ">"
+#define XML(root, content) "0", ("<" root ">" content "</" root ">")
 #define LISTING(content) XML("ListBucketResult", content)
 #define KEY(name) "<Contents><Key>" name "</Key><Size>5</Size><ETag>1</ETag></Contents>"
 #define UPLOAD_BEGINS XML("InitiateMultipartUploadResult", "<UploadId>u</UploadId>")
@@ -277,7 +277,7 @@ static void run_replies(struct slice input)
     XML("ListMultipartUploadsResult", "<Upload><Key>d/p</Key><UploadId>u</UploadId></Upload>")
 #define IS_ABSENT "3", ""
 #define IS_DELETED "2", ""
-#define IS_OWN "0x-amz-meta-weft-writer:" WRITER, ""
+#define IS_OWN ("0x-amz-meta-weft-writer:" WRITER), ""
 #define STAGED_FILE WRITER "/d/" ATTEMPT "/q"
 #define HELD_NOTE WRITER "/d/held/" ATTEMPT "/p"
 
