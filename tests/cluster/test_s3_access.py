@@ -108,6 +108,15 @@ def test_a_region_is_learnt_unless_it_is_given(s3, proxy, cat):
     assert "set AWS_REGION=eu-west-3" in s3.fail("fs", *cat)
 
 
+def test_encryption_is_asked_for_and_never_dropped(s3, proxy, bucket, cat):
+    """This MinIO has no keys, so it accepts the signature and refuses the rest."""
+    settings = {"fs.s3a.encryption.algorithm": "SSE-KMS", "fs.s3a.encryption.key": "alias/k"}
+    assert "KMS" in s3.fail("run", "sort", *define(settings), bucket / "a", bucket / "out")
+    (put,) = proxy.of_kind("put")
+    assert put.headers["x-amz-server-side-encryption-aws-kms-key-id"] == "alias/k"
+    assert bucket.keys() == ["a"]
+
+
 def test_a_certificate_must_be_trusted_and_the_bundle_travels(s3, store, bucket, cat, tmp_path):
     pem = tmp_path / "store.pem"
     request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=store -addext"

@@ -143,7 +143,16 @@ def test_an_interrupted_private_cluster_leaves_nothing(s3, bucket, tmp_path, num
 
 
 @pytest.mark.parametrize("point", ["after-completing-upload", "before-success-marker"])
-def test_a_private_cluster_killed_in_its_commit_leaves_all_or_nothing(s3, bucket, tmp_path, point):
+def test_a_private_cluster_killed_in_its_commit_leaves_all_or_nothing(
+    s3, proxy, bucket, tmp_path, point
+):
+    def hold_verdict(request):
+        """The AppMaster runs on for a moment as its cluster is taken down."""
+        if request.headers["x-amz-meta-weft-writer"] == "published":
+            return refuse(503, "SlowDown")
+
+    if point == "after-completing-upload":
+        proxy.rule = hold_verdict
     (tmp_path / f"{point}.stop").touch()
     s3.env["WEFT_FAULTS"] = str(tmp_path)
     client = s3.start(*command("sort", bucket))

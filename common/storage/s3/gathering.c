@@ -187,7 +187,7 @@ static bool is_gathered(const Pb__S3Gathering *gathering, struct s3_trace trace)
     Pb__S3File **found = gathering->files ? bsearch(&key, gathering->files, gathering->n_files,
                                                     sizeof(Pb__S3File *), compare_files)
                                           : NULL;
-    return found && strcmp((*found)->attempt, trace.attempt) == 0;
+    return found && trace.attempt && strcmp((*found)->attempt, trace.attempt) == 0;
 }
 
 void s3_forget_steps(const char *path, uint32_t epoch)

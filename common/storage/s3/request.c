@@ -48,8 +48,7 @@ static const struct refusal {
     { " XMinioStorageFull XMinioAdminBucketQuotaExceeded QuotaExceeded 507 ", ERR_NO_SPACE, ENOSPC,
       NULL },
     { " KeyTooLongError ", ERR_INVALID, ENAMETOOLONG, NULL },
-    { " NotImplemented 501 ", ERR_INVALID, 0,
-      "weft needs a store with ListObjectsV2, multipart uploads and If-None-Match" },
+    { " NotImplemented 501 ", ERR_INVALID, 0, NULL },
 };
 
 /* Besides these, any other status from 500 on, and any error in a reply that began as a success. */

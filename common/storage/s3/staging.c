@@ -6,11 +6,33 @@
 #include "base/message.h"
 #include "storage/s3/path.h"
 
+#define MOST_OUTPUT_KEY_BYTES 750 /* leaves room for the names in its staging place */
+
+/* MinIO takes keys below an object, but then leaves them out of listings. */
+static int check_no_object_above(const char *output, struct err *err)
+{
+    char *above = xstrdup(output);
+    int rc = 0;
+    for (char *slash; rc == 0 && (slash = strrchr(s3_key(above), '/'));) {
+        struct http_reply reply;
+        *slash = '\0';
+        if (s3_head(above, &reply, err) == 0 && reply.length)
+            rc = err_set(err, ERR_INVALID, "output %s: %s is an object, not a directory", output,
+                         above);
+    }
+    free(above);
+    return rc;
+}
+
 int s3_check_output(const char *output, struct err *err)
 {
+    if (strlen(s3_key(output)) > MOST_OUTPUT_KEY_BYTES)
+        return err_set(err, ERR_INVALID, "output %.100s...: its key can have %d bytes", output,
+                       MOST_OUTPUT_KEY_BYTES);
     struct storage_entry entry;
     if (storage_s3.inspect(output, &entry, err) < 0)
-        return err->sys_errno == ENOENT ? 0 : err_wrap(err, "output");
+        return err->sys_errno == ENOENT ? check_no_object_above(output, err)
+                                        : err_wrap(err, "output");
     return err_set(err, ERR_INVALID, "output %s already exists; %s", output,
                    *s3_key(output) ? "remove it or name another" : "name a new prefix in it");
 }
