@@ -135,14 +135,22 @@ static struct container *cheapest_below(struct round *round, const struct cluste
     return best.container;
 }
 
+/* Spares a look at the containers of most shares, as most are near their due. */
+static bool may_owe(const struct share *owner, const struct share *taker, int64_t gained)
+{
+    return judge_shares(owner, taker, owner->grain < gained ? owner->grain : gained, gained) !=
+           SPARE;
+}
+
 static struct candidate best_beside(struct round *round, const struct cluster_job *job,
-                                    const struct share *taker)
+                                    const struct share *taker, bool for_newcomer)
 {
     struct candidate best = { 0 };
     VEC_EACH (each, &taker->parent->children) {
         struct share *owner = *each;
         if (owner == taker || owner->priority > taker->priority ||
-            (best.verdict != SPARE && compare_owners(owner, best.owner) > 0))
+            (best.verdict != SPARE && compare_owners(owner, best.owner) > 0) ||
+            (!for_newcomer && !may_owe(owner, taker, job->share.grain)))
             continue;
         struct candidate candidate = { owner, cheapest_below(round, job, owner), SPARE };
         if (candidate.container)
@@ -158,7 +166,7 @@ static struct victim search(struct round *round, const struct cluster_job *job, 
     struct candidate best = { 0 }, nearest = { 0 };
     const struct share *top = within_queue ? &job->queue->share : &round->cluster->root;
     for (const struct share *taker = &job->share; taker != top; taker = taker->parent) {
-        struct candidate candidate = best_beside(round, job, taker);
+        struct candidate candidate = best_beside(round, job, taker, for_newcomer);
         if (candidate.verdict >= best.verdict)
             best = candidate;
         if (!nearest.container && candidate.container && !candidate.container->is_sheltered)
