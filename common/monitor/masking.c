@@ -118,6 +118,8 @@ static void seek_in_value(struct mask *mask, const char *value, bool is_secret)
 struct mask mask_of_job(const Pb__JobSpec *spec)
 {
     struct mask mask = { 0 };
+    if (spec->replay)
+        return mask;
     for (size_t i = 0; i < spec->n_settings; i++)
         seek_in_value(&mask, spec->settings[i]->value, name_is_secret(spec->settings[i]->name));
     for (size_t i = 0; i < spec->n_options; i++)

@@ -15,7 +15,8 @@ struct mask {
 
 bool name_is_secret(const char *name);
 
-/* Borrows from `spec`. */
+/* Borrows from `spec`. A replay masks nothing: only its owner sees it, and nothing of it is kept.
+ */
 struct mask mask_of_job(const Pb__JobSpec *spec);
 void mask_free(struct mask *mask);
 

@@ -248,8 +248,9 @@ def test_a_private_failure_keeps_no_secret_in_the_clear(private, tmp_path):
     (tmp_path / "map.sh").write_text(leaky_script(0))
     job = "-input", __file__, "-output", tmp_path / "out", "-mapper", f"sh {tmp_path}/map.sh"
     done = private.attempt("streaming", *SECRET_OPTIONS, *job, "--json")
+    replayed = private.fail("job", "replay", json.loads(done.stdout)["id"])
+    assert SECRET not in done.stdout + done.stderr and f"PLAIN={SECRET}" in replayed
     assert_no_secret_under(private.home / "state-home")
-    assert "status 3" in private.fail("job", "replay", json.loads(done.stdout)["id"])
 
 
 def test_lists_are_paged_and_filtered(cluster, api, skewed, tmp_path):
