@@ -176,17 +176,19 @@ def test_the_keyboard_reaches_every_attempt(browser, cluster, finished, failed):
 
 def test_the_job_list_filters_and_turns_pages(browser, cluster, failed, tmp_path):
     (tmp_path / "in").write_text("word\n")
-    for number in range(52):
+    for number in range(3):
         name = f"-Dmapreduce.job.name=R&D #{number}."
         cluster.run("run", "wordcount", name, tmp_path / "in", tmp_path / str(number))
     visit(browser, cluster)
     browser.click("nav a", "Jobs")
+    browser.wait_for_text(JOB_ROWS, "R&D #0.")
+    browser.open(browser.evaluate("location.href").replace("limit=50", "limit=2"))
     browser.click("input")
     browser.press(*"r&d #")
-    browser.wait_for_text(".pager", "1–50 of 52")
-    assert "R&D #51." in browser.text(JOB_ROWS)
+    browser.wait_for_text(".pager", "1–2 of 3")
+    assert "R&D #2." in browser.text(JOB_ROWS)
     browser.click("button", "Older")
-    browser.wait_for_text(".pager", "51–52 of 52")
+    browser.wait_for_text(".pager", "3–3 of 3")
     browser.open(browser.evaluate("location.href"))
     browser.wait_for_text(JOB_ROWS, "R&D #0.")
 

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from harness import wait_until
+from harness import Cluster, wait_until
 from jobs import Gate
 from terminal import Terminal
 from unruly import RAW, SHOWN, attempt_of, unruly_job
@@ -124,3 +124,17 @@ def test_follow_prints_logs_while_they_grow(cluster, gate, tmp_path):
     assert (tmp_path / "one").read_text(errors="replace") == whole
     assert "without an attempt" in cluster.fail(*follow, attempt_of(job, 7))
     assert "--follow is for" in cluster.fail("job", "status", "--follow", job)
+
+
+def test_follow_outlasts_a_restart_of_the_master(gate, tmp_path):
+    with Cluster(tmp_path / "cluster", workers=1) as cluster:
+        job = cluster.json(*unruly_job(tmp_path, gate.order), "--detach")["id"]
+        with Terminal(cluster, "job", "logs", "-f", job) as terminal:
+            wait_until(lambda: "log " in terminal.seen, "the first line")
+            cluster.master.kill()
+            cluster.master.wait()
+            cluster.start_master()
+            cluster.await_workers(1)
+            gate.open()
+            assert terminal.finish() == 0
+            assert terminal.seen.count("log ") == terminal.seen.count("through the gate") == 1
