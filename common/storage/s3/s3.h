@@ -9,7 +9,7 @@
 /* The file with a job's access, in its directory on a worker, and the variable that leads a task's
  * own weft commands to it. */
 #define S3_ACCESS_FILE "s3-access"
-#define S3_ACCESS_VARIABLE "WEFT_S3_ACCESS"
+#define S3_ACCESS_VARIABLE "weft_s3_access"
 
 extern const struct storage storage_s3;
 
