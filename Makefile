@@ -9,6 +9,8 @@ comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
+# Cluster tests spend about half of their time waiting.
+TEST_PROCESSES ?= $(shell echo $$(($$(nproc) > 4 ? 8 : 2 * $$(nproc))))
 MAKEFLAGS += -j$(shell nproc) --no-builtin-rules
 
 PACKAGES := libprotobuf-c libevent_core libevent_extra libevent_openssl libevent_pthreads \
@@ -68,7 +70,8 @@ test-programs: $(BUILD)/weft $(BUILD)/tests/unit-tests $(TEST_JOBS)
 
 test: test-programs
 	$(BUILD)/tests/unit-tests
-	WEFT_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q tests/cluster $(PYTEST_ARGS)
+	WEFT_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q tests/cluster \
+	    --numprocesses $(TEST_PROCESSES) --dist loadfile $(PYTEST_ARGS)
 
 C_FILES := $(sort $(shell find common master worker client tests examples \
                    -path tests/conformance -prune -o -name '*.[ch]' -print))
