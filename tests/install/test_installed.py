@@ -63,7 +63,8 @@ def test_from_the_deb_with_only_its_dependencies(engine):
             apt-get -qq -o APT::AutoRemove::RecommendsImportant=false \
                 -o APT::AutoRemove::SuggestsImportant=false autoremove --purge
             if command -v cc git python3; then exit 1; fi
-            test -s lazy; for library in $(cat lazy); do ldconfig -p | grep -F "$library "; done""")
+            test -s lazy; test -z "$(env LD_PRELOAD="$(xargs <lazy)" true 2>&1)"
+            """)
         output = run(
             """echo b a b >in; mkdir side; echo shipped >side/file; tar -czf side.tgz side
             echo '<configuration/>' >site.xml; weft run wordcount in counts
