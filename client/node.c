@@ -29,6 +29,14 @@ struct node_flags {
     bool json, wait;
 };
 
+static void show_nodes(const Pb__NodeList *list, struct node_flags flags)
+{
+    if (flags.json)
+        report_json(node_list_json(list));
+    else
+        print_nodes(list);
+}
+
 static int list_nodes(struct session *session, struct node_flags flags, struct err *err)
 {
     Pb__ListNodes request = PB__LIST_NODES__INIT;
@@ -36,10 +44,7 @@ static int list_nodes(struct session *session, struct node_flags flags, struct e
         session_call(session, &request.base, &pb__node_list__descriptor, &session->arena, err);
     if (!list)
         return -1;
-    if (flags.json)
-        report_json(node_list_json(list));
-    else
-        print_nodes(list);
+    show_nodes(list, flags);
     return 0;
 }
 
@@ -94,10 +99,7 @@ static int drain_node(struct session *session, struct node_flags flags, struct e
         if (await_departure(session, &request, list, err) < 0)
             return -1;
     }
-    if (flags.json)
-        report_json(node_list_json(list));
-    else
-        print_nodes(list);
+    show_nodes(list, flags);
     return 0;
 }
 

@@ -10,6 +10,7 @@
 
 #define USUAL_PER_CORE 2
 #define MOST_PER_CORE 4
+#define SAFE_NEWCOMERS 2
 #define UNFIT 4 /* the distrust of a worker on which a job's AppMaster could not even begin */
 /* By then the journal has every task that the AppMaster finished. */
 #define IDLE_MS 500
@@ -99,8 +100,11 @@ static struct node *make_place(struct cluster *cluster, const struct cluster_job
     struct cluster_job *victim = NULL;
     VEC_EACH (each, &cluster->active) {
         struct cluster_job *other = *each;
+        /* Only the latest few, or a burst from one queue would hold every place. */
+        bool is_safe = each + SAFE_NEWCOMERS >= cluster->active.items + cluster->active.count &&
+                       job_is_newer_newcomer(cluster, other, job);
         if (app_master_is_idle(cluster, other) && (!victim || evicts_before(other, victim)) &&
-            !distrust(job, other->app_master->node) &&
+            !is_safe && !distrust(job, other->app_master->node) &&
             node_takes_job(cluster, job, other->app_master->node))
             victim = other;
     }

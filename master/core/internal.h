@@ -144,6 +144,9 @@ void job_review_want(struct cluster *cluster, struct cluster_job *job);
 int64_t load_of(const struct cluster *cluster, struct size size);
 /* It has hardly run, and has not waited long. It may be small, so it gets a container at once. */
 bool job_is_newcomer(const struct cluster *cluster, const struct cluster_job *job);
+/* A newcomer is not put out for a job that came before it. */
+bool job_is_newer_newcomer(const struct cluster *cluster, const struct cluster_job *job,
+                           const struct cluster_job *than);
 bool queue_has_room(const struct cluster_job *job); /* for its next container */
 double queue_part(const struct cluster *cluster, const struct queue *queue); /* 0 to 1 */
 

@@ -74,7 +74,8 @@ static bool clear_node(struct round *round, const struct cluster_job *job, const
         VEC_EACH (each, &node->containers) {
             if (!container_is_held(*each) || (*each)->is_taken || (*each)->job == job)
                 continue;
-            bool yields = for_newcomer && yields_to_newcomer(*each, job);
+            bool yields = for_newcomer && yields_to_newcomer(*each, job) &&
+                          !job_is_newer_newcomer(round->cluster, (*each)->job, job);
             enum verdict verdict = yields || judge(round, job, *each) == KILL ? KILL : ASK;
             if (verdict > best.verdict ||
                 (verdict == best.verdict && compare_work(*each, best.container) < 0))

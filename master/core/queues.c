@@ -148,6 +148,12 @@ bool job_is_newcomer(const struct cluster *cluster, const struct cluster_job *jo
            job->share.served_in_all <= (double)job->share.grain * NEWCOMER_SERVICE_MS;
 }
 
+bool job_is_newer_newcomer(const struct cluster *cluster, const struct cluster_job *job,
+                           const struct cluster_job *than)
+{
+    return job->share.order > than->share.order && job_is_newcomer(cluster, job);
+}
+
 void job_review_want(struct cluster *cluster, struct cluster_job *job)
 {
     bool wants = job->granted + job->planned < job->wanted;

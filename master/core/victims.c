@@ -172,7 +172,8 @@ static struct victim search(struct round *round, const struct cluster_job *job, 
         if (!nearest.container && candidate.container && !candidate.container->is_sheltered)
             nearest = candidate;
     }
-    if (best.verdict != KILL && for_newcomer && nearest.container)
+    if (best.verdict != KILL && for_newcomer && nearest.container &&
+        !job_is_newer_newcomer(round->cluster, nearest.container->job, job))
         return (struct victim){ .container = nearest.container, .verdict = KILL };
     return (struct victim){ .container = best.verdict == SPARE ? NULL : best.container,
                             .verdict = best.verdict };

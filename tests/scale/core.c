@@ -121,7 +121,8 @@ static void measure(const char *label, size_t releases, uint64_t count)
     uint64_t first = bench.grants, first_ms = bench.now;
     double began = cpu_seconds();
     for (size_t turn = 0; bench.grants - first < count; turn++) {
-        allocate(&bench.jobs[turn % bench.job_count], releases);
+        turn = turn < bench.job_count ? turn : 0;
+        allocate(&bench.jobs[turn], releases);
         while (bench.now - first_ms < (bench.grants - first) / ALLOCATIONS_PER_MS)
             pass_a_millisecond();
     }

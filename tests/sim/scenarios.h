@@ -17,10 +17,10 @@ struct scenario {
     Pb__JobState state;         /* of that job; SUCCEEDED unless given */
     uint32_t epochs;            /* if given */
     uint64_t least_ms, most_ms; /* from its submission to its end, if given */
+    uint64_t starts_within_ms;  /* of its submission, if given */
+    double share;        /* of the first queue, while it and the second both wait; if given */
+    uint32_t most_kills; /* by preemption, of all jobs; checked if there are several */
     bool loses_no_worker;
-    uint64_t starts_within_ms; /* of its submission, if given */
-    double share;              /* of the first queue, while it and the second both wait; if given */
-    uint32_t most_kills;       /* by preemption, of all jobs; checked if there are several */
     struct expected_counter counters[4];
 };
 
