@@ -18,7 +18,7 @@ struct state_link {
     struct state_link_owner owner;
     struct lane poll, push;
     bool has_news;
-    uint64_t pause_ms;
+    uint64_t pause_ms, pace_ms;
 };
 
 static void call_master(void *context)
@@ -44,17 +44,25 @@ static void send_state(void *context)
     loop_offload(link->loop, call_master, on_answer, lane);
 }
 
+static void send_again(struct lane *lane)
+{
+    if (lane->link->pace_ms)
+        loop_after(lane->link->loop, lane->link->pace_ms, send_state, lane);
+    else
+        send_state(lane);
+}
+
 /* A failed push needs no retry, as the next poll carries the same state. */
 static void on_answer(void *context)
 {
     struct lane *lane = context;
     struct state_link *link = lane->link;
     if (lane == &link->push) {
-        send_state(lane);
+        send_again(lane);
     } else if (lane->reply) {
         link->pause_ms = 0;
         link->owner.apply(link->owner.context, lane->reply);
-        send_state(lane);
+        send_again(lane);
     } else {
         link->pause_ms = clamp_u64(2 * link->pause_ms, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
         link->owner.failed(link->owner.context, &lane->err);
@@ -74,6 +82,11 @@ struct state_link *state_link_start(struct event_base *loop, const struct rpc_pe
     };
     loop_after(loop, 0, send_state, &link->poll);
     return link;
+}
+
+void state_link_set_pace(struct state_link *link, uint64_t pace_ms)
+{
+    link->pace_ms = pace_ms;
 }
 
 void state_link_push(struct state_link *link)

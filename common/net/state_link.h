@@ -23,5 +23,7 @@ struct state_link;
 /* It lasts as long as the process. */
 struct state_link *state_link_start(struct event_base *loop, const struct rpc_peer *master,
                                     const struct state_link_owner *owner) NEVER_NULL;
+/* Has each connection rest this long after a request, for a state that is large. */
+void state_link_set_pace(struct state_link *link, uint64_t pace_ms);
 /* Sends the state soon. Many calls in a row make one request. */
 void state_link_push(struct state_link *link);

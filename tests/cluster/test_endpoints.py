@@ -23,7 +23,7 @@ ALLOWED = {
         **dict.fromkeys(["CreateToken", "ListTokens", "RevokeToken"], {"operator"}),
         "DrainNode": {"operator"},
     },
-    "worker": {"Fetch": {"job"}},
+    "worker": dict.fromkeys(["Fetch", "ListOutputs"], {"job"}),
     "appmaster": dict.fromkeys(["NextTask", "Progress", "GetMapOutputs"], {"job"}),
 }
 ENDPOINTS = [(server, method) for server, methods in ALLOWED.items() for method in methods]
@@ -112,9 +112,10 @@ def test_a_job_s_token_dies_with_the_job(scene, method):
     assert call(scene.cluster.address, method, credential, body) == 401
 
 
-def test_a_worker_serves_a_job_only_while_it_runs(scene):
+@pytest.mark.parametrize("method", ALLOWED["worker"])
+def test_a_worker_serves_a_job_only_while_it_runs(scene, method):
     def fetch(credential, job):
-        return call(scene.addresses["worker"], "Fetch", credential, request("Fetch", job=job))
+        return call(scene.addresses["worker"], method, credential, request(method, job=job))
 
     assert fetch(scene.valid["job"], scene.job) == 200
     for job in (scene.ended, "etc"):

@@ -263,6 +263,23 @@ def test_a_worker_serves_no_file_that_the_job_could_not_read(team):
         )
         return {int.from_bytes(reply[:4], "little") for code, reply in answers if code == 200}
 
+    def listed():
+        body = request("ListOutputs", job=job, count=2)
+        return any(
+            b"not map output"
+            in ask(node["address"], "/rpc/1/ListOutputs", token(team, "job", job), body, tls)[1]
+            for node in team.json("node", "list")
+        )
+
+    tls, output_list = tls_context(), own / "outputs-1"
+    output_list.symlink_to(own / "map-0-3")
+    assert not listed()
+    output_list.unlink()
+    output_list.write_text("not map output")
+    assert listed()
+    give(output_list, worker_uid, 0o600)
+    assert not listed()
+
     denied, corrupt, not_found = 4, 6, 3
     assert fetch(1) - {not_found} == {denied}
     assert corrupt in fetch(3) and corrupt not in fetch(2)  # it was opened, but not by its link

@@ -28,7 +28,9 @@ static void replay(const Pb__JournalPlan *plan, struct slice journal)
     struct job job;
     job_init(&job, FUZZ_JOB, 2, 1, 0);
     job_take_allocation(&job, &allocation, 0);
-    job_start(&job, &config, journal, 0);
+    struct buf own = { 0 };
+    buf_append(&own, journal);
+    job_start(&job, &config, &own, 0);
     REQUIRE(job.planned);
     job_tick(&job, 100);
     check_job(&job);

@@ -87,7 +87,7 @@ static void start_job(struct slice *input)
     journal_inherit(&journal, &plan, SLICE_EMPTY, keep_output, NULL);
     job_init(&job, FUZZ_JOB, 1, 1, granter.now);
     allocate();
-    job_start(&job, &config, fuzz_keep(&journal), granter.now);
+    job_start(&job, &config, &journal, granter.now);
 }
 
 /* Mostly, a call comes from a container that the job has, and is about that one's attempt. */
@@ -123,11 +123,13 @@ static void ask_for_maps(struct slice *input)
 {
     Pb__GetMapOutputs *request =
         draw_message(input, &pb__get_map_outputs__descriptor, (struct chooser){ 0 });
-    aim(input, &(uint64_t){ 0 }, request->reduce);
+    aim(input, &request->container, request->reduce);
     job_take_fetch_failures(&job, request, granter.now);
-    const Pb__MapOutputs *reply = job_map_outputs(&job, request->next, &fuzz_arena);
+    const Pb__MapOutputs *reply = job_map_outputs(&job, request, &fuzz_arena);
     for (size_t i = 0; i < reply->n_outputs; i++)
-        REQUIRE(!reply->outputs[i]->has_node || reply->outputs[i]->node < reply->n_nodes);
+        REQUIRE(!reply->outputs[i]->has_node || reply->outputs[i]->node + 1 < job.hosts.count);
+    for (size_t i = 0; i < reply->n_runs; i++)
+        REQUIRE(reply->runs[i]->position + reply->runs[i]->count <= reply->next);
     message_clone(&fuzz_arena, &reply->base);
 }
 

@@ -169,8 +169,7 @@ static void plan(void *context)
     struct job_config config = configure(&job->script, &made);
     if (job->script.local)
         config.places = place_input(master, made.maps);
-    job_start(&master->job, &config, buf_slice(&journal), now_of(master));
-    buf_free(&journal);
+    job_start(&master->job, &config, &journal, now_of(master));
     trace(&master->container.process, "plans %u maps and %u reducers, and keeps %d tasks",
           made.maps, made.reduces, (int)master->job.counters.values[COUNTER_RECOVERED_TASKS]);
     act(master);
@@ -228,10 +227,10 @@ static void serve(struct request *request)
         const Pb__GetMapOutputs *poll = request->message;
         if (!request->resumed)
             job_take_fetch_failures(job, poll, now_of(master));
-        if (poll->next >= job->finished_maps.count && !request->expired)
+        if (!job_has_map_outputs(job, poll) && !request->expired)
             request_hold(request, FINISHED_MAPS_TOPIC);
         else
-            request_reply(request, &job_map_outputs(job, poll->next, &world.arena)->base);
+            request_reply(request, &job_map_outputs(job, poll, &world.arena)->base);
     }
     act(master);
 }

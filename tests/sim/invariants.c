@@ -88,12 +88,37 @@ static void check_attempts(const struct job *job, Pb__TaskKind kind)
             "the AppMaster has lost count of its tasks");
 }
 
+static void check_slots(const struct job *job)
+{
+    uint32_t in_state[SLOT_RELEASED + 1] = { 0 }, shuffling = 0, stragglers = 0;
+    VEC_EACH (slot, &job->slots) {
+        const struct running_attempt *attempt = &slot->attempt;
+        const struct phase *phase = &job->phases[attempt->id.kind];
+        in_state[slot->state]++;
+        shuffling += slot->state == SLOT_BUSY && attempt->id.kind == PB__TASK_KIND__REDUCE &&
+                     attempt->needs_from != UINT64_MAX;
+        stragglers += attempt->straggler != 0;
+        require(!attempt->straggler ||
+                    (slot->state == SLOT_BUSY && !phase->tasks[attempt->id.task].backed_up &&
+                     phase->stragglers.items[attempt->straggler - 1] == slot->container),
+                "the AppMaster has lost track of a straggler");
+        require(slot->state != SLOT_IDLE || id_list_has(&job->idle, slot->container),
+                "the AppMaster has lost track of an idle container");
+    }
+    for (Pb__TaskKind kind = 0; kind < TASK_KINDS; kind++)
+        stragglers -= job->phases[kind].stragglers.count;
+    require(memcmp(in_state, job->slots_in, sizeof in_state) == 0 && shuffling == job->shuffling &&
+                !stragglers,
+            "the AppMaster has lost count of its containers");
+}
+
 void check_job_core(const struct job *job)
 {
     if (job->stage != JOB_RUNNING)
         return;
     for (Pb__TaskKind kind = 0; kind < TASK_KINDS; kind++)
         check_attempts(job, kind);
+    check_slots(job);
     uint32_t avoided = 0;
     VEC_EACH (host, &job->hosts)
         avoided += !host->lost && !host->unconfirmed && !host->small && !host->draining &&

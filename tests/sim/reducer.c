@@ -1,6 +1,8 @@
 /* A segment holds no records here. Its `offset` has a bit for each map that went into it. */
 #include "tests/sim/reducer.h"
 
+#include "engine/output_list.h"
+
 #define BUFFER_BYTES 100
 #define STALL_CHECK_MS 500
 
@@ -133,6 +135,32 @@ static void on_bytes(void *context)
     pump(shuffle);
 }
 
+static void read_list(struct transfer *transfer)
+{
+    struct sim_shuffle *shuffle = transfer->shuffle;
+    const Pb__OutputRun *run = &transfer->work.run;
+    struct slice list = SLICE_EMPTY;
+    if (transfer->server)
+        list = buf_slice(output_list_of(CONTAINER_OF(transfer->server, struct sim_worker, process),
+                                        shuffle->container->job));
+    list = slice_from(list, min_u64(run->list_offset, list.size));
+    list.size = min_u64(list.size, (size_t)run->count * OUTPUT_ENTRY_SIZE);
+    trace(process_of(shuffle), "reads %zu of a run of %u from %s", list.size / OUTPUT_ENTRY_SIZE,
+          run->count, transfer->work.node->name);
+    fetch_listed(&shuffle->plan, &transfer->work, list, !transfer->server,
+                 clock_of(process_of(shuffle)));
+}
+
+static void use_server(struct transfer *transfer, const struct err *err)
+{
+    if (transfer->work.kind == WORK_LIST)
+        read_list(transfer);
+    else if (transfer->server)
+        copy_next(transfer);
+    else
+        end_transfer(transfer, err);
+}
+
 static void on_connected(void *context, const void *reply, const struct err *err)
 {
     static const struct err refused = { ERR_NETWORK, 0, "connection refused" };
@@ -140,27 +168,24 @@ static void on_connected(void *context, const void *reply, const struct err *err
     struct machine *machine = transfer->machine;
     if (transfer->shuffle->over)
         return;
-    if (reply && machine->script.defect != UNFETCHABLE) {
+    if (reply && machine->script.defect != UNFETCHABLE)
         transfer->server = machine->daemon;
-        copy_next(transfer);
-    } else {
-        end_transfer(transfer, err ? err : &refused);
-    }
+    use_server(transfer, err ? err : &refused);
     pump(transfer->shuffle);
 }
 
 static void start_fetch(struct transfer *transfer)
 {
+    static const Pb__Empty any_request = PB__EMPTY__INIT;
     struct sim_container *container = transfer->shuffle->container;
     if (transfer->work.node->id == container->worker->info.id) {
         transfer->server = &container->worker->process;
-        copy_next(transfer);
+        use_server(transfer, NULL);
         return;
     }
     transfer->machine = &world.machines[strtoul(transfer->work.node->address + 1, NULL, 10)];
-    transfer->work.fetch->job = container->job->id.text;
-    call_start((struct call){ &container->process, &transfer->machine->daemon,
-                              &transfer->work.fetch->base, on_connected, transfer, 0 });
+    call_start((struct call){ &container->process, &transfer->machine->daemon, &any_request.base,
+                              on_connected, transfer, 0 });
 }
 
 static void on_merged(void *context)
@@ -194,14 +219,15 @@ static void start_merge(struct transfer *merge)
 
 static void on_news(void *context, const void *reply, const struct err *err)
 {
-    struct sim_shuffle *shuffle = context;
+    struct transfer *call = context;
+    struct sim_shuffle *shuffle = call->shuffle;
     if (shuffle->over)
         return;
     if (err) {
         end(shuffle, err);
         return;
     }
-    fetch_take_outputs(&shuffle->plan, reply);
+    fetch_take_outputs(&shuffle->plan, &call->work, reply);
     pump(shuffle);
 }
 
@@ -228,15 +254,16 @@ static void on_wake(void *context)
 static void start_work(struct sim_shuffle *shuffle, struct fetch_work work)
 {
     struct sim_container *container = shuffle->container;
-    if (work.kind == WORK_POLL) {
-        work.poll->reduce = &shuffle->attempt;
-        call_start((struct call){ &container->process, app_master_at(container->order->app_master),
-                                  &work.poll->base, on_news, shuffle, RPC_PATIENCE_MS });
-        return;
-    }
     struct transfer *transfer = sim_new(struct transfer);
     *transfer = (struct transfer){ .shuffle = shuffle, .work = work };
-    (work.kind == WORK_FETCH ? start_fetch : start_merge)(transfer);
+    if (work.poll) {
+        work.poll->reduce = &shuffle->attempt;
+        work.poll->container = container->order->id;
+        call_start((struct call){ &container->process, app_master_at(container->order->app_master),
+                                  &work.poll->base, on_news, transfer, RPC_PATIENCE_MS });
+    } else {
+        (work.node ? start_fetch : start_merge)(transfer);
+    }
 }
 
 static void pump(struct sim_shuffle *shuffle)

@@ -1,4 +1,5 @@
 /* Stands for a task container: its loop, its reporter, and the job's own code. */
+#include "engine/output_list.h"
 #include "tests/sim/invariants.h"
 #include "tests/sim/reducer.h"
 #include "tests/sim/storage.h"
@@ -82,6 +83,22 @@ static int write_map_output(struct sim_task *task, uint32_t version, struct err 
     return 0;
 }
 
+/* Jobs of an odd size stand for those that are too small to keep lists. Now and then a list is
+ * removed, so that its offsets come again, or cannot be written. */
+static void list_map_output(struct sim_task *task, Pb__TaskResult *result)
+{
+    struct buf *list = output_list_of(task->container.worker, task->container.job);
+    if (task->assignment->maps % 2 || one_in(50))
+        return;
+    if (one_in(50))
+        list->size = 0;
+    result->has_list_offset = true;
+    result->list_offset = list->size;
+    output_entry_store(buf_reserve(list, OUTPUT_ENTRY_SIZE),
+                       attempt_id_of(task->assignment->attempt));
+    list->size += OUTPUT_ENTRY_SIZE;
+}
+
 static int check_host(const struct sim_task *task, struct err *err)
 {
     const struct machine *machine = task->container.process.machine;
@@ -119,6 +136,7 @@ static void on_worked(void *context)
         result.digest = script->unrepeatable ? 1 + attempt->number % 3 : 1;
         values[COUNTER_MAP_INPUT_RECORDS] = records_of_map(attempt->task, result.digest);
         rc = write_map_output(task, result.digest, &err);
+        list_map_output(task, &result);
     } else if (rc == 0) {
         values[COUNTER_REDUCE_OUTPUT_RECORDS] = 1;
         rc = sim_write_part(task->container.job, &task->part, &err);

@@ -197,11 +197,18 @@ struct map_file *find_map_file(const struct sim_worker *worker, const struct sim
     return NULL;
 }
 
+struct buf *output_list_of(struct sim_worker *worker, const struct sim_job *job)
+{
+    return &worker->output_lists[job - world.jobs];
+}
+
 static void release(struct process *process)
 {
     struct sim_worker *worker = CONTAINER_OF(process, struct sim_worker, process);
     vec_free(&worker->containers);
     vec_free(&worker->map_files);
+    for (size_t i = 0; i < MOST_JOBS; i++)
+        buf_free(&worker->output_lists[i]);
 }
 
 void sim_worker_start(struct machine *machine)

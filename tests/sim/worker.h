@@ -34,6 +34,7 @@ struct sim_worker {
         bool held, ready, finished;
     } jobs[MOST_JOBS];
     VEC(struct map_file) map_files;
+    struct buf output_lists[MOST_JOBS];
 };
 
 static inline struct sim_worker *worker_on(const struct machine *machine)
@@ -49,6 +50,7 @@ void sim_worker_kill(struct sim_worker *worker);
 void sim_container_exit(struct sim_container *container, const char *cause);
 struct map_file *find_map_file(const struct sim_worker *worker, const struct sim_job *job,
                                struct attempt_id attempt); /* or NULL */
+struct buf *output_list_of(struct sim_worker *worker, const struct sim_job *job);
 
 /* app_master.c and task.c. The first of each pair makes the state, the second sets it going. */
 struct sim_container *sim_app_master_new(void);

@@ -64,6 +64,7 @@ static void on_tick(void *context)
     struct app_master *master = context;
     master->journal.started = true; /* a job that is over by now had no use for one */
     job_tick(&master->job, now_ms());
+    state_link_set_pace(master->link, job_pace_ms(&master->job));
     app_master_act(master);
     app_master_send_attempts(master);
 }

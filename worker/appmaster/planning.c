@@ -137,7 +137,7 @@ static void on_planned(void *context)
     if (err_is_set(&planning->err))
         job_cannot_start(&master->job, &planning->err, now_ms());
     else
-        job_start(&master->job, &config, buf_slice(&planning->journal), now_ms());
+        job_start(&master->job, &config, &planning->journal, now_ms());
     buf_free(&planning->journal);
     free(planning);
     app_master_act(master);

@@ -39,10 +39,10 @@ static void on_get_map_outputs(struct rpc_call *call)
         job_take_fetch_failures(&master->job, request, now_ms());
         app_master_act(master);
     }
-    if (request->next >= master->job.finished_maps.count && !call->expired)
+    if (!job_has_map_outputs(&master->job, request) && !call->expired)
         rpc_hold(call, FINISHED_MAPS_TOPIC);
     else
-        rpc_reply(call, &job_map_outputs(&master->job, request->next, &call->arena)->base);
+        rpc_reply(call, &job_map_outputs(&master->job, request, &call->arena)->base);
 }
 
 static int authenticate(void *owner, const char *token, struct caller *caller, struct err *err)

@@ -13,6 +13,7 @@
 #include "net/rpc_server.h"
 #include "proto/task.pb-c.h"
 #include "worker/node/node.h"
+#include "worker/output_list.h"
 #include "worker/scratch.h"
 
 #define PIECE_BYTES (256 * KIB)
@@ -185,6 +186,32 @@ static struct served_map look_up(char *const *job_dirs, size_t dir_count, const 
     return map;
 }
 
+/* Returns the job's directories, having assumed its account; or else fails the call. */
+static char **enter_job(struct rpc_call *call, const char *job, const Pb__Account **account)
+{
+    struct err err;
+    char **job_dirs = describe_job(job, account, &call->arena);
+    if ((job_dirs ? account_assume(*account, &err) : token_refuse(&err)) == 0)
+        return job_dirs;
+    rpc_fail(call, &err);
+    return NULL;
+}
+
+static void on_list_outputs(struct rpc_call *call)
+{
+    const Pb__ListOutputs *request = call->request;
+    const struct disks *disks = call->owner;
+    const Pb__Account *account;
+    char **job_dirs = enter_job(call, request->job, &account);
+    if (!job_dirs)
+        return;
+    Pb__OutputList reply = PB__OUTPUT_LIST__INIT;
+    reply.entries = field_of_slice(
+        output_list_read(job_dirs, disks->count, request->offset, request->count, &call->arena));
+    account_resume();
+    rpc_reply(call, &reply.base);
+}
+
 static void on_fetch(struct rpc_call *call)
 {
     const Pb__Fetch *request = call->request;
@@ -195,11 +222,9 @@ static void on_fetch(struct rpc_call *call)
     }
     const struct disks *disks = call->owner;
     const Pb__Account *account;
-    char **job_dirs = describe_job(request->job, &account, &call->arena);
-    if ((job_dirs ? account_assume(account, &err) : token_refuse(&err)) < 0) {
-        rpc_fail(call, &err);
+    char **job_dirs = enter_job(call, request->job, &account);
+    if (!job_dirs)
         return;
-    }
     struct served_map *maps = arena_array(&call->arena, struct served_map, request->n_maps);
     uint64_t size = 0;
     for (size_t i = 0; i < request->n_maps; i++) {
@@ -223,6 +248,7 @@ int shuffle_server_start(struct worker *worker, struct err *err)
 {
     static const struct rpc_method methods[] = {
         { &pb__fetch__descriptor, ROLE_JOB, on_fetch },
+        { &pb__list_outputs__descriptor, ROLE_JOB, on_list_outputs },
     };
     static struct public_key key;
     struct secret key_secret = secret_generate();

@@ -5,6 +5,7 @@
 #include "base/fault_point.h"
 #include "engine/map_output.h"
 #include "engine/segment_reader.h"
+#include "worker/output_list.h"
 #include "worker/task/shuffle_state.h"
 
 #define PIECE_BYTES (256 * KIB)
@@ -155,7 +156,8 @@ static struct rpc_client *connection_for(struct shuffle *shuffle, const struct f
 {
     const struct container_context *context = shuffle->task->context;
     shuffle_lock(shuffle);
-    shuffle->task->counters.values[COUNTER_PARALLEL_COPIES] += shuffle->plan.fetching > 1;
+    shuffle->task->counters.values[COUNTER_PARALLEL_COPIES] +=
+        work->kind == WORK_FETCH && shuffle->plan.fetching > 1;
     while (shuffle->connections.count <= work->host)
         vec_push(&shuffle->connections, (struct rpc_client *)NULL);
     struct rpc_client *kept = shuffle->connections.items[work->host];
@@ -167,6 +169,32 @@ static struct rpc_client *connection_for(struct shuffle *shuffle, const struct f
     struct rpc_client *connection = rpc_client_new(&peer);
     rpc_client_cancel_on(connection, shuffle->cancel_fd);
     return connection;
+}
+
+void shuffle_list(struct shuffle *shuffle, const struct fetch_work *work, struct arena *arena)
+{
+    const struct container_context *context = shuffle->task->context;
+    struct rpc_client *remote = connection_for(shuffle, work);
+    struct slice entries = SLICE_EMPTY;
+    struct err err = { 0 }; /* a fetch will meet it again, and report it */
+    if (remote) {
+        Pb__ListOutputs request = PB__LIST_OUTPUTS__INIT;
+        request.job = (char *)context->job;
+        request.offset = work->run.list_offset;
+        request.count = work->run.count;
+        const Pb__OutputList *list =
+            rpc_call(remote, &request.base, &pb__output_list__descriptor, arena, &err);
+        entries = list ? slice_of_field(list->entries) : entries;
+    } else {
+        entries = output_list_read(&context->launch->job_dir, 1, work->run.list_offset,
+                                   work->run.count, arena);
+    }
+    shuffle_lock(shuffle);
+    bool unreachable = !entries.size && err.kind == ERR_NETWORK;
+    if (fetch_listed(&shuffle->plan, work, entries, unreachable, now_ms()))
+        shuffle->task->counters.values[COUNTER_NAMED_BY_WORKER] += work->run.count;
+    shuffle->connections.items[work->host] = remote; /* for the fetch that follows */
+    shuffle_unlock(shuffle);
 }
 
 int shuffle_fetch(struct shuffle *shuffle, const struct fetch_work *work, struct err *err)

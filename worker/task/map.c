@@ -3,6 +3,7 @@
 #include "engine/map_output.h"
 #include "engine/sampler.h"
 #include "monitor/trace.h"
+#include "worker/output_list.h"
 #include "worker/task/output.h"
 #include "worker/task/program.h"
 
@@ -63,6 +64,9 @@ static int map_to_reducers(struct task *task, struct program *program, struct er
     trace_leave(PB__PHASE__MAPPING);
     if (rc == 0)
         rc = collector_finish(collector, &task->counters, &task->result->digest, err);
+    if (rc == 0 && task->assignment->maps > OUTPUT_LIST_ABOVE_MAPS)
+        task->result->has_list_offset =
+            output_list_add(task->context->launch->job_dir, task->id, &task->result->list_offset);
     collector_close(collector);
     free(path);
     return rc;

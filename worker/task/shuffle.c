@@ -13,6 +13,14 @@
 
 #define COPY_SHARE_OF_PROGRESS 0.33
 
+static struct rpc_client *call_app_master(const struct shuffle *shuffle)
+{
+    struct rpc_client *client = rpc_client_new(shuffle->task->app_master);
+    rpc_client_set_patience(client, RPC_PATIENCE_MS);
+    rpc_client_cancel_on(client, shuffle->cancel_fd);
+    return client;
+}
+
 struct shuffle *shuffle_new(struct task *task)
 {
     const struct settings *settings = task->settings;
@@ -35,11 +43,10 @@ struct shuffle *shuffle_new(struct task *task)
         .cancel_fd = eventfd(0, EFD_CLOEXEC), /* without it, calls merely run their course */
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
-        .app_master = rpc_client_new(task->app_master),
     };
-    rpc_client_set_patience(shuffle->app_master, RPC_PATIENCE_MS);
-    rpc_client_cancel_on(shuffle->app_master, shuffle->cancel_fd);
+    shuffle->app_master = call_app_master(shuffle);
     fetch_plan_init(&shuffle->plan, &config);
+    shuffle->plan.next_host = task->id.task; /* or all reducers would start at one worker */
     return shuffle;
 }
 
@@ -143,17 +150,21 @@ static int merge(struct shuffle *shuffle, const struct fetch_work *work, struct 
     return 0;
 }
 
-static int poll_for_maps(struct shuffle *shuffle, Pb__GetMapOutputs *request, struct arena *arena,
-                         struct err *err)
+static int ask_for_maps(struct shuffle *shuffle, const struct fetch_work *work, struct arena *arena,
+                        struct err *err)
 {
-    request->reduce = shuffle->task->assignment->attempt;
+    const struct task *task = shuffle->task;
+    work->poll->reduce = task->assignment->attempt;
+    work->poll->container = task->context->launch->container->id;
+    struct rpc_client *beside = work->kind == WORK_POLL ? NULL : call_app_master(shuffle);
     const Pb__MapOutputs *outputs =
-        rpc_call(shuffle->app_master, &request->base, &pb__map_outputs__descriptor, arena, err);
+        rpc_call(beside ? beside : shuffle->app_master, &work->poll->base,
+                 &pb__map_outputs__descriptor, arena, err);
+    rpc_client_free(beside);
     if (!outputs)
-        return err_wrap(err, "ask the AppMaster at %s for maps",
-                        shuffle->task->app_master->address);
+        return err_wrap(err, "ask the AppMaster at %s for maps", task->app_master->address);
     shuffle_lock(shuffle);
-    fetch_take_outputs(&shuffle->plan, outputs);
+    fetch_take_outputs(&shuffle->plan, work, outputs);
     shuffle_unlock(shuffle);
     return 0;
 }
@@ -169,9 +180,13 @@ static void do_work(struct shuffle *shuffle, struct fetch_work *work, struct are
     }
     shuffle_unlock(shuffle);
     struct err err;
-    int rc = work->kind == WORK_POLL    ? poll_for_maps(shuffle, work->poll, arena, &err)
-             : work->kind == WORK_FETCH ? shuffle_fetch(shuffle, work, &err)
-                                        : merge(shuffle, work, &err);
+    int rc = 0;
+    if (work->kind == WORK_LIST)
+        shuffle_list(shuffle, work, arena);
+    else if (work->kind == WORK_FETCH)
+        rc = shuffle_fetch(shuffle, work, &err);
+    else
+        rc = work->poll ? ask_for_maps(shuffle, work, arena, &err) : merge(shuffle, work, &err);
     vec_free(&work->segments);
     shuffle_lock(shuffle);
     if (rc < 0 && !shuffle->done) {

@@ -39,5 +39,7 @@ char *shuffle_new_path(struct shuffle *shuffle) NEVER_NULL;
 /* Frees a segment, and removes its file unless that is a map's. */
 void shuffle_drop_segment(const struct shuffle *shuffle, const struct segment *segment);
 
-/* copy.c. Fails only for this reducer's own errors; those of maps go to the plan. */
+/* copy.c */
+void shuffle_list(struct shuffle *shuffle, const struct fetch_work *work, struct arena *arena);
+/* Fails only for this reducer's own errors; those of maps go to the plan. */
 int shuffle_fetch(struct shuffle *shuffle, const struct fetch_work *work, struct err *err);

@@ -21,8 +21,9 @@
     X(curl_easy_init)                                                                              \
     X(curl_share_init)                                                                             \
     X(curl_share_setopt)                                                                           \
-    X(curl_easy_cleanup) X(curl_easy_setopt) X(curl_easy_perform) X(curl_easy_strerror)            \
-        X(curl_slist_append) X(curl_slist_free_all)
+    X(curl_easy_cleanup)                                                                           \
+    X(curl_easy_setopt)                                                                            \
+    X(curl_easy_perform) X(curl_easy_strerror) X(curl_slist_append) X(curl_slist_free_all)
 LAZY_LIBRARY(curl, "libcurl.so.4", FUNCTIONS)
 
 #define SET(handle, option, value) (void)(curl.curl_easy_setopt)(handle, CURLOPT_##option, value)

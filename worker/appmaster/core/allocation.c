@@ -67,23 +67,6 @@ static void on_container_gone(struct job *job, struct slot *slot, const Pb__Allo
         on_failed_start(job, slot->host, exit);
 }
 
-static void add_slots(struct job *job, const Pb__Allocation *allocation)
-{
-    for (size_t i = 0; i < allocation->n_grants; i++) {
-        const Pb__Grant *grant = allocation->grants[i];
-        if (find_slot(job, grant->container))
-            continue;
-        struct slot slot = { .container = grant->container,
-                             .host = host_index(job, grant->node),
-                             .cores = grant->cores,
-                             .memory_mb = grant->memory_mb,
-                             .heard_at = job->clock.now };
-        vec_push(&job->slots, slot);
-        job_ask(job, JOB_SLOT_CHANGED, grant->container);
-        job->counters.values[COUNTER_CONTAINERS]++;
-    }
-}
-
 static void note_recall(struct slot *slot, const Pb__Allocation *allocation)
 {
     slot->any_will_do = is_among_sorted(allocation->recalled_or_other,
@@ -98,7 +81,55 @@ static void note_draining(struct job *job, const Pb__Allocation *allocation)
 {
     id_list_assign(&job->draining_nodes, allocation->draining_nodes, allocation->n_draining_nodes);
     VEC_EACH (host, &job->hosts)
-        host->draining = !host->lost && id_list_has(&job->draining_nodes, host->node->id);
+        host->draining = false;
+    VEC_EACH (id, &job->draining_nodes) {
+        struct host *host = host_at(job, find_host(job, *id));
+        host->draining = !host->lost;
+    }
+}
+
+static bool is_gone(const struct job *job, const struct slot *slot,
+                    const Pb__Allocation *allocation)
+{
+    return !is_granted(allocation, slot->container) && !host_at(job, slot->host)->unconfirmed;
+}
+
+/* Ending an attempt looks up other slots, so none moves until all of that is done. */
+static void update_slots(struct job *job, const Pb__Allocation *allocation)
+{
+    size_t first_gone = job->slots.count;
+    job->replaceable.count = 0;
+    for (size_t i = job->slots.count; i-- > 0;) {
+        struct slot *slot = &job->slots.items[i];
+        if (is_granted(allocation, slot->container)) {
+            note_recall(slot, allocation);
+        } else if (is_gone(job, slot, allocation)) {
+            on_container_gone(job, slot, allocation);
+            first_gone = i;
+        }
+        if (slot->any_will_do && !slot->is_replaced)
+            vec_push(&job->replaceable, slot->container);
+    }
+    size_t kept = first_gone;
+    for (size_t i = first_gone; i < job->slots.count; i++) {
+        if (is_gone(job, &job->slots.items[i], allocation))
+            slot_forget(job, &job->slots.items[i]);
+        else
+            job->slots.items[kept++] = job->slots.items[i];
+    }
+    job->slots.count = kept;
+    job->first_starting = 0;
+}
+
+static void lose_hosts(struct job *job, const Pb__Allocation *allocation)
+{
+    uint64_t first_needed = first_needed_position(job);
+    VEC_EACH (host, &job->hosts) {
+        if (!host->lost && !host->unconfirmed && !is_live(allocation, host->node->id)) {
+            host->lost = true;
+            lose_outputs_on(job, (uint32_t)(host - job->hosts.items), first_needed);
+        }
+    }
 }
 
 void apply_allocation(struct job *job, const Pb__Allocation *allocation)
@@ -108,7 +139,9 @@ void apply_allocation(struct job *job, const Pb__Allocation *allocation)
     /* What the job was admitted with: a private cluster may have fewer than it asked for. */
     for (struct phase *phase = job->phases; phase < job->phases + TASK_KINDS; phase++)
         phase->config.cores = (uint32_t)min_u64(phase->config.cores, allocation->task_cores);
-    add_slots(job, allocation);
+    for (size_t i = 0; i < allocation->n_grants; i++)
+        if (!find_slot(job, allocation->grants[i]->container))
+            slot_add(job, allocation->grants[i]);
     note_draining(job, allocation);
     VEC_EACH (host, &job->hosts) {
         if (host->lost)
@@ -119,21 +152,10 @@ void apply_allocation(struct job *job, const Pb__Allocation *allocation)
         host->unconfirmed = allocation->partial && !is_live(allocation, id) &&
                             !ids_include(allocation->lost_nodes, allocation->n_lost_nodes, id);
     }
-    for (size_t i = job->slots.count; i-- > 0;) {
-        struct slot *slot = &job->slots.items[i];
-        if (is_granted(allocation, slot->container)) {
-            note_recall(slot, allocation);
-        } else if (!host_at(job, slot->host)->unconfirmed) {
-            on_container_gone(job, slot, allocation);
-            vec_remove(&job->slots, i, 1);
-        }
-    }
-    VEC_EACH (host, &job->hosts) {
-        if (!host->lost && !host->unconfirmed && !is_live(allocation, host->node->id)) {
-            host->lost = true;
-            lose_outputs_on(job, (uint32_t)(host - job->hosts.items));
-        }
-    }
+    update_slots(job, allocation);
+    lose_hosts(job, allocation);
+    job->blacklist_good_to = 0;
+    job->sweep_is_due = true;
 }
 
 void job_take_allocation(struct job *job, const Pb__Allocation *allocation, uint64_t now)
@@ -164,26 +186,17 @@ void job_take_allocation(struct job *job, const Pb__Allocation *allocation, uint
 
 static void list_work(const struct job *job, Pb__Allocate *request, struct arena *arena)
 {
-    struct work {
-        uint64_t container, ms;
-    } *list = arena_array(arena, struct work, job->slots.count);
-    size_t count = 0;
     VEC_EACH (slot, &job->slots) {
         if (slot->state != SLOT_BUSY)
             continue;
-        if (job->clock.now - slot->attempt.started_at > NEW_WORK_MS)
-            list[count++] =
-                (struct work){ slot->container, job->clock.now - slot->attempt.started_at };
+        if (job->clock.now - slot->attempt.started_at > NEW_WORK_MS) {
+            message_append(arena, request, working, slot->container);
+            message_append(arena, request, working_ms, job->clock.now - slot->attempt.started_at);
+        }
         if (task_of(job, slot->attempt.id)->attempts >= SHELTER_AFTER) {
             request->has_sheltered = true;
             request->sheltered = slot->container;
         }
-    }
-    if (count)
-        qsort(list, count, sizeof *list, compare_ids);
-    for (size_t i = 0; i < count; i++) {
-        message_append(arena, request, working, list[i].container);
-        message_append(arena, request, working_ms, list[i].ms);
     }
 }
 
@@ -191,10 +204,8 @@ static void list_work(const struct job *job, Pb__Allocate *request, struct arena
 static void list_spared_nodes(const struct job *job, Pb__Allocate *request, struct arena *arena)
 {
     VEC_EACH (id, &job->draining_nodes) {
-        bool is_needed = false;
-        VEC_EACH (host, &job->hosts)
-            is_needed |= host->draining && !host->lost && !host->is_spared && host->node->id == *id;
-        if (!is_needed)
+        const struct host *host = host_at(job, find_host(job, *id));
+        if (!host->draining || host->is_spared)
             message_append(arena, request, spared_nodes, *id);
     }
 }

@@ -12,24 +12,35 @@ void attempt_start(struct job *job, struct slot *slot, Pb__TaskKind kind, uint32
     } else {
         task_move(job, id, TASK_RUNNING);
     }
-    slot->state = SLOT_BUSY;
     slot->has_worked = true;
     slot->attempt = (struct running_attempt){ .id = id,
                                               .started_at = job->clock.now,
                                               .real_start = job->clock.real };
+    slot_move(job, slot, SLOT_BUSY);
     count_task(job, kind, COUNTER_LAUNCHED_MAPS);
     job->counters.values[COUNTER_DATA_LOCAL_MAPS] +=
         kind == MAP && map_is_local(job, index, slot->host);
     if (kind == REDUCE) {
         job->counters.values[COUNTER_EARLY_REDUCES] += !phase_is_done(&job->phases[MAP]);
         redo_lost_outputs(job);
+        for (uint32_t i = 0; job->phases[REDUCE].running == 1 && i < job->hosts.count; i++)
+            news_review_host(job, i);
     }
     job_ask(job, JOB_SLOT_CHANGED, slot->container);
 }
 
+void attempt_back_up(struct job *job, struct slot *slot, struct slot *straggler)
+{
+    unmark_straggler(job, straggler);
+    attempt_start(job, slot, straggler->attempt.id.kind, straggler->attempt.id.task);
+    slot->attempt.twin = straggler->container;
+    straggler->attempt.twin = slot->container;
+}
+
 void attempt_end(struct job *job, struct slot *slot)
 {
-    slot->state = SLOT_IDLE;
+    unmark_straggler(job, slot);
+    slot_move(job, slot, SLOT_IDLE);
     task_of(job, slot->attempt.id)->running--;
 }
 
@@ -39,30 +50,17 @@ void attempt_abandon(struct job *job, struct slot *slot)
     const struct task *task = task_of(job, id);
     timeline_abandon(job, slot);
     attempt_end(job, slot);
+    news_review_host(job, slot->host);
     count_task(job, id.kind, COUNTER_KILLED_MAPS);
     if (!task->running && task->state == TASK_RUNNING)
         task_queue_again(job, id);
 }
 
-void slot_release(struct job *job, struct slot *slot)
+static void stop_loser(struct job *job, struct slot *loser, struct attempt_id winner)
 {
-    if (slot->state == SLOT_RELEASED)
-        return;
-    if (slot->state == SLOT_BUSY)
-        attempt_abandon(job, slot);
-    slot->state = SLOT_RELEASED;
-    job_ask(job, JOB_DEMAND_CHANGED, 0);
-}
-
-static void stop_loser(struct job *job, struct attempt_id winner)
-{
-    VEC_EACH (slot, &job->slots) {
-        if (!slot_runs(slot, winner.kind) || slot->attempt.id.task != winner.task)
-            continue;
-        if (slot->attempt.id.number < winner.number) /* overtaken, so its worker is slow */
-            host_avoid(job, slot->host);
-        slot_release(job, slot);
-    }
+    if (loser->attempt.id.number < winner.number) /* overtaken, so its worker is slow */
+        host_avoid(job, loser->host);
+    slot_release(job, loser);
 }
 
 void attempt_succeed(struct job *job, struct slot *slot, const Pb__TaskResult *result)
@@ -86,5 +84,5 @@ void attempt_succeed(struct job *job, struct slot *slot, const Pb__TaskResult *r
     journal_add(job, &entry);
     task_finish(job, &entry, slot->host);
     if (task->running)
-        stop_loser(job, id);
+        stop_loser(job, find_slot(job, slot->attempt.twin), id);
 }

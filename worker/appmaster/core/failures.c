@@ -110,6 +110,7 @@ void attempt_fail(struct job *job, struct slot *slot, enum err_kind kind, const 
     struct attempt_id attempt = slot->attempt.id;
     timeline_fail(job, slot, cause, log_tail);
     attempt_end(job, slot);
+    news_review_host(job, slot->host);
     bool is_fatal = charge(job, attempt, slot->host, kind);
     list_failure(job, attempt, slot->host, cause, log_tail, is_fatal);
     if (is_fatal)

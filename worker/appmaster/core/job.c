@@ -26,15 +26,24 @@ void job_free(struct job *job)
             free(phase->tasks[i].counters);
         free(phase->tasks);
         vec_free(&phase->retries);
+        vec_free(&phase->stragglers);
     }
     timeline_free(job);
     locality_free(&job->locality);
     free(job->cause);
     vec_free(&job->avoided_nodes);
     vec_free(&job->draining_nodes);
+    VEC_EACH (host, &job->hosts)
+        vec_free(&host->outputs);
     vec_free(&job->hosts);
+    vec_free(&job->hosts_by_id);
+    vec_free(&job->blacklist);
     vec_free(&job->slots);
-    vec_free(&job->finished_maps);
+    vec_free(&job->idle);
+    vec_free(&job->replaceable);
+    vec_free(&job->news.finished_maps);
+    vec_free(&job->news.runs);
+    vec_free(&job->lost_outputs);
     vec_free(&job->failures);
     vec_free(&job->left_out);
     vec_free(&job->actions);
@@ -62,11 +71,15 @@ void job_hand_over(struct job *job)
         job->stage = JOB_HANDED_OVER;
 }
 
-void job_start(struct job *job, const struct job_config *config, struct slice journal, uint64_t now)
+void job_start(struct job *job, const struct job_config *config, struct buf *journal, uint64_t now)
 {
     awake_clock_advance(&job->clock, now);
-    if (job->stage != JOB_PLANNING)
+    if (job->stage != JOB_PLANNING) {
+        buf_free(journal);
         return;
+    }
+    job->journal = *journal;
+    *journal = (struct buf){ 0 };
     job->stage = JOB_RUNNING;
     job->planned = true;
     job->slow_start = config->slow_start;
@@ -75,7 +88,7 @@ void job_start(struct job *job, const struct job_config *config, struct slice jo
         job->phases[kind].tasks = xcalloc(config->phases[kind].tasks, sizeof(struct task));
     }
     locality_init(job, config->places);
-    journal_replay(job, journal);
+    journal_replay(job);
     apply_allocation(job, job->first_allocation);
     job->first_allocation = NULL;
     arena_free(&job->allocation_arena);
@@ -89,14 +102,6 @@ void job_cannot_start(struct job *job, const struct err *why, uint64_t now)
     if (is_workers_fault(why->kind))
         job_hand_over(job);
     place_tasks(job);
-}
-
-struct slot *find_slot(const struct job *job, uint64_t container)
-{
-    VEC_EACH (slot, &job->slots)
-        if (slot->container == container)
-            return slot;
-    return NULL;
 }
 
 static bool is_running(const struct slot *slot, const Pb__AttemptId *attempt)
@@ -128,7 +133,7 @@ void job_container_ready(struct job *job, const Pb__NextTask *request, bool was_
     if (!was_held)
         slot->heard_at = job->clock.now;
     if (slot->state == SLOT_STARTING) {
-        slot->state = SLOT_IDLE;
+        slot_move(job, slot, SLOT_IDLE);
         host_at(job, slot->host)->has_called = true;
         job->failed_starts = 0;
     } else if (request->result && is_running(slot, request->result->attempt)) {
@@ -157,6 +162,7 @@ bool job_take_progress(struct job *job, const Pb__Progress *progress, uint64_t n
     }
     struct running_attempt *attempt = &slot->attempt;
     slot->heard_at = job->clock.now;
+    job->shuffling -= slot_shuffles(slot) && progress->needs_from == UINT64_MAX;
     attempt->needs_from = max_u64(attempt->needs_from, progress->needs_from);
     if (progress->progress >= 0 && progress->progress <= 1) {
         attempt->is_advancing = attempt->has_reported && progress->progress > attempt->progress;
@@ -169,14 +175,13 @@ bool job_take_progress(struct job *job, const Pb__Progress *progress, uint64_t n
 void job_take_fetch_failures(struct job *job, const Pb__GetMapOutputs *request, uint64_t now)
 {
     awake_clock_advance(&job->clock, now);
-    if (!request->n_failures || request->reduce->kind != REDUCE)
+    struct slot *slot = request->n_failures ? find_slot(job, request->container) : NULL;
+    if (!slot || request->reduce->kind != REDUCE)
         return;
-    VEC_EACH (slot, &job->slots) {
-        for (size_t i = 0; i < request->n_failures && is_running(slot, request->reduce); i++) {
-            const Pb__FetchFailure *failure = request->failures[i];
-            judge_fetch_failure(job, slot, attempt_id_of(failure->map), failure->error_kind,
-                                failure->error);
-        }
+    for (size_t i = 0; i < request->n_failures && is_running(slot, request->reduce); i++) {
+        const Pb__FetchFailure *failure = request->failures[i];
+        judge_fetch_failure(job, slot, attempt_id_of(failure->map), failure->error_kind,
+                            failure->error);
     }
     place_tasks(job);
 }
@@ -196,13 +201,21 @@ static void expire_container(struct job *job, struct slot *slot)
     slot_release(job, slot);
 }
 
-void job_tick(struct job *job, uint64_t now)
+static void review_slots(struct job *job)
 {
-    awake_clock_advance(&job->clock, now);
     VEC_EACH (slot, &job->slots)
         if (slot->state != SLOT_RELEASED && job->clock.now - slot->heard_at > CONTAINER_TIMEOUT_MS)
             expire_container(job, slot);
     mark_stragglers(job);
     review_draining_hosts(job);
+    job->ticked_at = job->clock.now;
+    job->sweep_is_due = true;
+}
+
+void job_tick(struct job *job, uint64_t now)
+{
+    awake_clock_advance(&job->clock, now);
+    if (job->clock.now - job->ticked_at >= job_pace_ms(job))
+        review_slots(job);
     place_tasks(job);
 }

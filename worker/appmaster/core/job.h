@@ -3,7 +3,10 @@
  * come in; replies and a list of actions go out. Late or repeated news is normal and does no harm.
  *
  * A container runs the job's tasks one after another. Maps always go first: a reducer starts only
- * in a container that no map is waiting for, and gives it up to a map that must run again. */
+ * in a container that no map is waiting for, and gives it up to a map that must run again.
+ *
+ * What a container says costs the same in a job of any size. Only allocations and ticks go over all
+ * slots, and job_pace_ms() spaces those out. */
 #pragma once
 
 #include "base/awake_clock.h"
@@ -50,6 +53,8 @@ struct locality {
 
 /* Hosts go by their index in `job.hosts`, which starts at 1. */
 #define NO_HOST 0
+#define UNANNOUNCED UINT32_MAX
+#define UNLISTED UINT64_MAX
 
 struct task {
     enum task_state {
@@ -68,7 +73,7 @@ struct task {
 
     uint32_t winner;   /* the attempt whose output counts */
     uint32_t host;     /* where that output is */
-    uint32_t position; /* in `finished_maps` */
+    uint32_t position; /* in `finished_maps`, or UNANNOUNCED */
     uint32_t digest;
     uint32_t counters_size;
     char *counters; /* the winner's, packed; kept so that they can be taken back */
@@ -77,11 +82,17 @@ struct task {
 struct phase {
     struct phase_config config;
     struct task *tasks;
-    uint32_t running, done, left_out, outputs_lost;
+    uint32_t running, done, left_out;
     uint32_t next_fresh;   /* tasks from here on in the order have never run */
     VEC(uint32_t) retries; /* the other pending ones */
+    id_list stragglers;    /* containers whose attempt lags, and has no backup */
     uint64_t done_at;      /* when a task last was */
     uint64_t durations[REMEMBERED_DURATIONS], durations_noted;
+};
+
+struct hosted_output {
+    uint32_t map, attempt;
+    uint64_t list_offset; /* or UNLISTED */
 };
 
 struct host {
@@ -95,6 +106,9 @@ struct host {
     uint32_t strikes, times_avoided, rejections;
     uint32_t unreachable_from;
     uint64_t avoided_since, avoided_until; /* the latter is 0 unless it is avoided */
+    VEC(struct hosted_output) outputs;     /* some have since been replaced */
+    size_t announced;                      /* the first of those */
+    uint32_t slots, running_maps;
 };
 
 struct slot {
@@ -103,7 +117,7 @@ struct slot {
     bool has_worked;
     bool is_recalled, any_will_do; /* as in Allocation */
     bool is_replaced;              /* another has been handed back in its place */
-    enum {
+    enum slot_state {
         SLOT_STARTING,
         SLOT_IDLE,
         SLOT_BUSY,
@@ -115,10 +129,25 @@ struct slot {
         uint64_t started_at, real_start; /* on the clock's `now` and `real` */
         struct buf trace;                /* the latest, packed */
         float progress;
-        bool has_reported, is_advancing, lags;
+        bool has_reported, is_advancing;
+        uint32_t straggler;  /* its index among those, plus 1; or 0 */
+        uint64_t twin;       /* the container of the task's other attempt, if it has had one */
         uint64_t needs_from; /* as in Progress */
         uint32_t last_accused, hosts_accused;
     } attempt;
+};
+
+struct output_run {
+    Pb__OutputRun message;
+    bool is_broken; /* one of its outputs no longer counts */
+};
+
+/* What reducers are told. */
+struct news {
+    VEC(uint32_t) finished_maps; /* by position */
+    VEC(struct output_run) runs;
+    size_t released; /* the positions that they may hear of yet */
+    uint64_t released_at;
 };
 
 struct ended_attempt {
@@ -170,10 +199,24 @@ struct job {
     double slow_start;
     struct phase phases[TASK_KINDS];
     VEC(struct host) hosts;
-    uint32_t open_nodes; /* those of `fit_nodes` that are not avoided */
-    VEC(struct slot) slots;
+    VEC(uint32_t) hosts_by_id; /* the latest for each worker */
+    VEC(uint32_t) blacklist;
+    size_t blacklisted_nodes;   /* the first of `avoided_nodes` */
+    uint64_t blacklist_good_to; /* when review_hosts() next has work */
+    uint32_t open_nodes;        /* those of `fit_nodes` that are not avoided */
+
+    VEC(struct slot) slots; /* sorted by container */
+    uint32_t slots_in[SLOT_RELEASED + 1], shuffling;
+    size_t first_starting; /* none before it is */
+    id_list idle;          /* with some that have since been released */
+    size_t idle_seen;      /* the first of those have been found to have nothing to do */
+    id_list replaceable;   /* recalled containers for which any will do */
+    bool sweep_is_due;     /* place_tasks() is to look at every slot */
+    uint64_t ticked_at;
+
     struct locality locality;
-    VEC(uint32_t) finished_maps;
+    struct news news;
+    VEC(uint32_t) lost_outputs; /* maps, some of which have since run again */
     uint64_t maps_starved_since, worked_at;
     uint32_t failed_starts;
     size_t n_boundaries;
@@ -194,9 +237,8 @@ void job_free(struct job *job);
 /* Events */
 
 void job_take_allocation(struct job *job, const Pb__Allocation *allocation, uint64_t now);
-/* `journal` is from journal_inherit(). */
-void job_start(struct job *job, const struct job_config *config, struct slice journal,
-               uint64_t now);
+/* `journal` is from journal_inherit(), and is left empty. */
+void job_start(struct job *job, const struct job_config *config, struct buf *journal, uint64_t now);
 void job_cannot_start(struct job *job, const struct err *why, uint64_t now);
 /* `was_held` says that the request is no sign of life, as it has been here before. */
 void job_container_ready(struct job *job, const Pb__NextTask *request, bool was_held, uint64_t now);
@@ -210,12 +252,17 @@ void job_tick(struct job *job, uint64_t now);
 
 /* Views, which borrow from the job until the next event */
 
+/* How long to leave between requests to the master, as each lists all containers. */
+uint64_t job_pace_ms(const struct job *job);
 /* All but the address and the report. */
 Pb__Allocate *job_next_request(struct job *job, bool wait, struct arena *arena);
 /* All but the split. It has no attempt if the container has no task. */
 Pb__Assignment *job_assignment(const struct job *job, const Pb__NextTask *request,
                                struct arena *arena);
-Pb__MapOutputs *job_map_outputs(const struct job *job, uint64_t from, struct arena *arena);
-/* A batch of `ended` from that index, and the running attempts: all but their steps and inputs. */
+/* If not, the request is to wait for JOB_MAP_FINISHED. */
+bool job_has_map_outputs(const struct job *job, const Pb__GetMapOutputs *request);
+Pb__MapOutputs *job_map_outputs(const struct job *job, const Pb__GetMapOutputs *request,
+                                struct arena *arena);
+/* A batch of `ended` from that index, and one of running attempts: all but steps and inputs. */
 Pb__Attempts *job_attempts(const struct job *job, size_t from, struct arena *arena);
 Pb__JobReport *job_report(const struct job *job, struct arena *arena);

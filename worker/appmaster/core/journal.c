@@ -71,9 +71,9 @@ static void queue_the_rest(struct job *job, struct phase *phase)
 }
 
 /* Whether map output still exists is for the allocation, and then the reducers, to tell. */
-void journal_replay(struct job *job, struct slice journal)
+void journal_replay(struct job *job)
 {
-    buf_append(&job->journal, journal);
+    struct slice journal = buf_slice(&job->journal);
     struct arena plan_arena = { 0 }, arena = { 0 };
     const Pb__JournalPlan *plan = read_plan(&journal, &plan_arena);
     size_t replayed = 0;

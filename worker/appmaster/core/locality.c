@@ -76,7 +76,9 @@ bool bring_local_map_forward(struct job *job, uint32_t host)
     const struct phase *maps = &job->phases[MAP];
     uint32_t place = host_at(job, host)->place, fresh = maps->config.tasks - maps->next_fresh;
     if (!place || !maps_left_at(job, place - 1))
-        return !locality->order || fresh > job->slots.count || fresh > count_coming_containers(job);
+        return !locality->order ||
+               fresh > job->slots_in[SLOT_STARTING] + job->slots_in[SLOT_IDLE] ||
+               fresh > count_coming_containers(job);
     uint32_t map = locality->places.items[place - 1].maps.items[locality->states[place - 1].next];
     uint32_t displaced = locality->order[maps->next_fresh];
     locality->order[locality->position[displaced] = locality->position[map]] = displaced;

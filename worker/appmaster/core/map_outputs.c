@@ -6,7 +6,7 @@
 #define HOSTS_ACCUSED_TO_DISTRUST_REDUCER 4
 #define REJECTIONS_TO_GIVE_UP 8
 
-static uint64_t first_needed(const struct job *job)
+uint64_t first_needed_position(const struct job *job)
 {
     uint64_t first = phase_pending(&job->phases[REDUCE]) ? 0 : UINT64_MAX;
     VEC_EACH (slot, &job->slots)
@@ -26,64 +26,62 @@ static void redo_map(struct job *job, uint32_t map)
     task_queue_again(job, (struct attempt_id){ MAP, map, 0 });
 }
 
-void lose_outputs_on(struct job *job, uint32_t host)
+static bool is_kept(const struct job *job, const struct hosted_output *output)
+{
+    return output_counts(job, output) && has_output(&job->phases[MAP].tasks[output->map]);
+}
+
+void lose_outputs_on(struct job *job, uint32_t index, uint64_t first_needed)
 {
     struct phase *maps = &job->phases[MAP];
-    uint64_t needed = first_needed(job);
-    for (uint32_t i = last_phase(job) == REDUCE ? maps->config.tasks : 0; i-- > 0;) {
-        struct task *map = &maps->tasks[i];
-        if (map->host != host || !has_output(map))
+    const struct host *host = host_at(job, index);
+    for (size_t i = host->outputs.count; i-- > 0;) {
+        uint32_t map = host->outputs.items[i].map;
+        if (!is_kept(job, &host->outputs.items[i]))
             continue;
-        if (map->position >= needed) {
-            redo_map(job, i);
+        if (maps->tasks[map].position >= first_needed) {
+            redo_map(job, map);
         } else {
-            map->output_lost = true;
-            maps->outputs_lost++;
+            maps->tasks[map].output_lost = true;
+            vec_push(&job->lost_outputs, map);
         }
     }
 }
 
-static void mark_needed_hosts(const struct job *job, bool *is_needed)
+static bool keeps_output(const struct job *job, const struct host *host)
 {
-    VEC_EACH (slot, &job->slots)
-        is_needed[slot->host] = true;
-    /* A reducer that is still copying may yet make way for a map, and start afresh. */
-    if (last_phase(job) != REDUCE || first_needed(job) == UINT64_MAX)
-        return;
-    const struct phase *maps = &job->phases[MAP];
-    for (uint32_t i = 0; i < maps->config.tasks; i++)
-        is_needed[maps->tasks[i].host] |= has_output(&maps->tasks[i]);
+    VEC_EACH (output, &host->outputs)
+        if (is_kept(job, output))
+            return true;
+    return false;
 }
 
 void review_draining_hosts(struct job *job)
 {
-    bool *is_needed = NULL;
-    for (uint32_t i = 0; i < job->hosts.count; i++) {
-        struct host *host = host_at(job, i);
-        bool drains = host->draining && !host->lost;
-        if (drains && !is_needed)
-            mark_needed_hosts(job, is_needed = xcalloc(job->hosts.count, sizeof *is_needed));
-        bool is_spared = drains && !is_needed[i];
+    /* A reducer that is still copying may yet make way for a map, and start afresh. */
+    bool needs_outputs = job->shuffling || phase_pending(&job->phases[REDUCE]);
+    VEC_EACH (host, &job->hosts) {
+        bool is_spared = host->draining && !host->lost && !host->slots &&
+                         !(needs_outputs && keeps_output(job, host));
         if (is_spared != host->is_spared)
             job_ask(job, JOB_DEMAND_CHANGED, 0);
         host->is_spared = is_spared;
     }
-    free(is_needed);
 }
 
 void redo_lost_outputs(struct job *job)
 {
-    const struct phase *maps = &job->phases[MAP];
-    for (uint32_t i = maps->config.tasks; maps->outputs_lost && i-- > 0;)
-        if (maps->tasks[i].output_lost)
-            redo_map(job, i);
+    VEC_EACH (map, &job->lost_outputs)
+        if (job->phases[MAP].tasks[*map].output_lost)
+            redo_map(job, *map);
+    job->lost_outputs.count = 0;
 }
 
 static void distrust_server(struct job *job, uint32_t host)
 {
     host_avoid(job, host);
     host_at(job, host)->rejections = 0;
-    lose_outputs_on(job, host);
+    lose_outputs_on(job, host, first_needed_position(job));
 }
 
 static void distrust_reducer(struct job *job, struct slot *slot)

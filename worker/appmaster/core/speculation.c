@@ -43,20 +43,67 @@ static bool lags(const struct job *job, const struct slot *slot, uint64_t typica
 void mark_stragglers(struct job *job)
 {
     for (Pb__TaskKind kind = MAP; kind <= REDUCE; kind++) {
-        const struct phase *phase = &job->phases[kind];
+        struct phase *phase = &job->phases[kind];
         if (!phase->config.speculative || !phase->durations_noted || !phase->running)
             continue;
         uint64_t typical = median_duration(phase);
-        VEC_EACH (slot, &job->slots)
-            if (slot_runs(slot, kind))
-                slot->attempt.lags = lags(job, slot, typical);
+        phase->stragglers.count = 0;
+        VEC_EACH (slot, &job->slots) {
+            if (!slot_runs(slot, kind))
+                continue;
+            slot->attempt.straggler = 0;
+            if (lags(job, slot, typical) && !task_of(job, slot->attempt.id)->backed_up) {
+                vec_push(&phase->stragglers, slot->container);
+                slot->attempt.straggler = (uint32_t)phase->stragglers.count;
+            }
+        }
     }
 }
 
-bool wants_backup(const struct job *job, const struct slot *slot, Pb__TaskKind kind)
+void unmark_straggler(struct job *job, struct slot *slot)
 {
-    return slot_runs(slot, kind) && slot->attempt.lags &&
-           !task_of(job, slot->attempt.id)->backed_up &&
-           (kind == MAP || phase_is_done(&job->phases[MAP])) &&
-           job->open_nodes > host_is_open(host_at(job, slot->host));
+    if (!slot->attempt.straggler)
+        return;
+    id_list *stragglers = &job->phases[slot->attempt.id.kind].stragglers;
+    uint64_t last = stragglers->items[--stragglers->count];
+    stragglers->items[slot->attempt.straggler - 1] = last;
+    find_slot(job, last)->attempt.straggler = slot->attempt.straggler;
+    slot->attempt.straggler = 0;
+}
+
+static bool is_time_for_backups(const struct job *job, Pb__TaskKind kind)
+{
+    return kind == MAP || phase_is_done(&job->phases[MAP]);
+}
+
+static bool has_somewhere_else(const struct job *job, const struct slot *slot)
+{
+    return job->open_nodes > host_is_open(host_at(job, slot->host));
+}
+
+uint32_t backups_wanted(const struct job *job, Pb__TaskKind kind)
+{
+    const id_list *stragglers = &job->phases[kind].stragglers;
+    if (!is_time_for_backups(job, kind))
+        return 0;
+    if (job->open_nodes > 1)
+        return (uint32_t)stragglers->count;
+    uint32_t count = 0;
+    VEC_EACH (container, stragglers)
+        count += has_somewhere_else(job, find_slot(job, *container));
+    return count;
+}
+
+struct slot *find_straggler(const struct job *job, Pb__TaskKind kind, uint32_t other_than)
+{
+    if (!is_time_for_backups(job, kind))
+        return NULL;
+    VEC_EACH (container, &job->phases[kind].stragglers) {
+        struct slot *slot = find_slot(job, *container);
+        if (has_somewhere_else(job, slot) &&
+            (other_than == NO_HOST ||
+             host_at(job, slot->host)->node->id != host_at(job, other_than)->node->id))
+            return slot;
+    }
+    return NULL;
 }

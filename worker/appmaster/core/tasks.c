@@ -7,9 +7,10 @@ void task_move(struct job *job, struct attempt_id of, enum task_state state)
 {
     struct phase *phase = &job->phases[of.kind];
     struct task *task = task_of(job, of);
+    if (of.kind == MAP && task->state == TASK_DONE)
+        news_withdraw(job, task);
     phase->running += (state == TASK_RUNNING) - (task->state == TASK_RUNNING);
     phase->done += (state == TASK_DONE) - (task->state == TASK_DONE);
-    phase->outputs_lost -= task->output_lost;
     task->output_lost = task->backed_up = false;
     task->state = state;
 }
@@ -95,10 +96,8 @@ void task_finish(struct job *job, const Pb__JournalEntry *entry, uint32_t host)
                      (Pb__Failure *)message_clone(&job->arena, &entry->left_out->base));
     }
     if (attempt.kind == MAP && last_phase(job) == REDUCE) {
-        task->position = (uint32_t)job->finished_maps.count;
-        vec_push(&job->finished_maps, attempt.task);
-        job_ask(job, JOB_MAP_FINISHED, 0);
-        if (differs)
+        news_add_output(job, result, task->host);
+        if (differs && phase_pending(&job->phases[REDUCE]) < job->phases[REDUCE].config.tasks)
             restart_reducers(job);
     }
 }

@@ -104,7 +104,7 @@ Pb__Attempts *job_attempts(const struct job *job, size_t from, struct arena *are
         message_append(arena, news, ended, attempt);
     }
     VEC_EACH (slot, &job->slots)
-        if (slot->state == SLOT_BUSY)
+        if (slot->state == SLOT_BUSY && news->n_running < ATTEMPTS_IN_A_BATCH)
             message_append(arena, news, running, describe(job, slot, arena));
     return news;
 }

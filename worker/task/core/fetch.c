@@ -20,8 +20,10 @@ void fetch_plan_init(struct fetch_plan *plan, const struct fetch_config *config)
 
 void fetch_plan_free(struct fetch_plan *plan)
 {
-    VEC_EACH (host, &plan->hosts)
+    VEC_EACH (host, &plan->hosts) {
         vec_free(&host->ready);
+        vec_free(&host->runs);
+    }
     vec_free(&plan->hosts);
     vec_free(&plan->announced);
     vec_free(&plan->unreported);
@@ -32,58 +34,10 @@ void fetch_plan_free(struct fetch_plan *plan)
     free(plan->maps);
 }
 
-static uint32_t host_index(struct fetch_plan *plan, const Pb__Node *node)
-{
-    VEC_EACH (host, &plan->hosts)
-        if (host->node->id == node->id)
-            return (uint32_t)(host - plan->hosts.items);
-    vec_push(&plan->hosts, (struct fetch_host){ .node = message_clone(&plan->arena, &node->base) });
-    return (uint32_t)plan->hosts.count - 1;
-}
-
-static void make_ready(struct fetch_plan *plan, uint32_t map)
+void make_ready(struct fetch_plan *plan, uint32_t map)
 {
     plan->maps[map].state = MAP_READY;
     vec_push(&plan->hosts.items[plan->maps[map].host].ready, map);
-}
-
-void fetch_take_outputs(struct fetch_plan *plan, const Pb__MapOutputs *outputs)
-{
-    plan->polling = false;
-    plan->next_event = outputs->next;
-    for (size_t i = 0; i < outputs->n_outputs; i++) {
-        const Pb__MapOutput *output = outputs->outputs[i];
-        if (output->map >= plan->config.maps ||
-            (output->has_node && output->node >= outputs->n_nodes))
-            continue;
-        struct map_source *map = &plan->maps[output->map];
-        if (map->state == MAP_COPIED ||
-            (map->state != MAP_UNKNOWN && map->position >= output->position))
-            continue;
-        plan->unknown -= map->state == MAP_UNKNOWN;
-        plan->failed -= map->failed;
-        *map = (struct map_source){ .attempt = output->attempt, .position = output->position };
-        if (output->has_node) {
-            map->host = host_index(plan, outputs->nodes[output->node]);
-            make_ready(plan, output->map);
-            vec_push(&plan->announced, (struct announcement){ output->map, output->position });
-        } else {
-            map->state = MAP_COPIED;
-            plan->copied++;
-        }
-    }
-}
-
-uint64_t fetch_needs_from(struct fetch_plan *plan)
-{
-    for (; plan->settled < plan->announced.count; plan->settled++) {
-        struct announcement first = plan->announced.items[plan->settled];
-        const struct map_source *map = &plan->maps[first.map];
-        if (map->state != MAP_COPIED && map->position == first.position)
-            return first.position;
-    }
-    plan->announced.count = plan->settled = 0;
-    return plan->copied == plan->config.maps ? UINT64_MAX : plan->next_event;
 }
 
 static Pb__Fetch *take_ready_maps(struct fetch_plan *plan, uint32_t host_index, struct arena *arena)
@@ -111,19 +65,24 @@ static bool choose_fetch(struct fetch_plan *plan, uint64_t now, struct fetch_wor
          i++) {
         work->host = (uint32_t)(plan->next_host++ % plan->hosts.count);
         struct fetch_host *host = &plan->hosts.items[work->host];
-        if (host->busy || !host->ready.count)
+        if (host->busy || (!host->ready.count && !host->runs.count))
             continue;
         if (host->not_before > now) {
             work->until = work->until ? min_u64(work->until, host->not_before) : host->not_before;
-        } else if ((work->fetch = take_ready_maps(plan, work->host, arena))->n_maps) {
-            work->kind = WORK_FETCH;
-            work->node = host->node;
-            host->busy = true;
-            host->reported = false;
-            host->busy_since = now;
-            plan->fetching++;
-            return true;
+            continue;
         }
+        if (host->runs.count)
+            choose_run(plan, work, arena);
+        else if ((work->fetch = take_ready_maps(plan, work->host, arena))->n_maps)
+            work->kind = WORK_FETCH;
+        else
+            continue;
+        work->node = host->node;
+        host->busy = true;
+        host->reported = false;
+        host->busy_since = now;
+        plan->fetching++;
+        return true;
     }
     return false;
 }
@@ -142,13 +101,13 @@ struct fetch_work fetch_next_work(struct fetch_plan *plan, uint64_t now, struct 
 {
     struct fetch_work work = { .kind = WORK_NONE };
     plan->now = now;
-    if (choose_merge(plan, &work) || choose_fetch(plan, now, &work, arena))
+    if (choose_merge(plan, &work) ||
+        (plan->copied < plan->config.maps && choose_fetch(plan, now, &work, arena)))
         return work;
     if (!plan->polling && awaits_news(plan)) {
         plan->polling = true;
         work.kind = WORK_POLL;
-        work.poll = message_new(arena, &pb__get_map_outputs__descriptor);
-        work.poll->next = plan->next_event;
+        work.poll = ask_for_news(plan, plan->announced.count, arena);
         VEC_EACH (failure, &plan->unreported)
             message_append(arena, work.poll, failures,
                            (Pb__FetchFailure *)message_clone(arena, &(*failure)->base));
@@ -199,17 +158,28 @@ void fetch_failed(struct fetch_plan *plan, const Pb__AttemptId *attempt, const s
     vec_push(&plan->unreported, failure);
 }
 
+void release_host(struct fetch_plan *plan, uint32_t host)
+{
+    plan->fetching--;
+    plan->hosts.items[host].busy = false;
+}
+
+void rest_host(struct fetch_host *host, uint64_t now)
+{
+    if (!host->failures)
+        host->failing_since = now;
+    host->not_before =
+        now + min_u64((uint64_t)FIRST_REST_MS << min_u64(host->failures++, 16), LONGEST_REST_MS);
+}
+
 void fetch_ended(struct fetch_plan *plan, const struct fetch_work *work, bool failed, uint64_t now)
 {
     struct fetch_host *host = &plan->hosts.items[work->host];
-    plan->fetching--;
-    host->busy = false;
-    if (!host->failures)
-        host->failing_since = now;
-    host->failures = failed ? host->failures + 1 : 0;
+    release_host(plan, work->host);
     if (failed)
-        host->not_before = now + min_u64((uint64_t)FIRST_REST_MS << min_u64(host->failures - 1, 16),
-                                         LONGEST_REST_MS);
+        rest_host(host, now);
+    else
+        host->failures = 0;
     for (size_t i = 0; i < work->fetch->n_maps; i++)
         if (being_fetched(plan, work->fetch->maps[i]))
             make_ready(plan, work->fetch->maps[i]->task);

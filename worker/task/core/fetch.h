@@ -29,18 +29,19 @@ struct map_source {
     } state;
     bool failed; /* so news of a new attempt is worth waiting for */
     uint32_t attempt, host;
-    uint64_t position; /* in the AppMaster's list */
+    uint32_t position; /* in the AppMaster's list */
 };
 
-struct announcement {
-    uint32_t map;
-    uint64_t position;
-};
+/* At a position in the AppMaster's list there is a map, or one of these. */
+#define NO_MAP UINT32_MAX
+#define UNNAMED_MAP (UINT32_MAX - 1)
 
 struct fetch_host {
     Pb__Node *node;
-    VEC(uint32_t) ready; /* may hold maps that have since moved on */
+    VEC(uint32_t) ready;     /* may hold maps that have since moved on */
+    VEC(Pb__OutputRun) runs; /* whose maps have yet to be named */
     bool busy, reported;
+    bool list_failed; /* so the AppMaster names the next run */
     uint32_t failures;
     uint64_t busy_since, failing_since, not_before;
 };
@@ -51,6 +52,8 @@ enum fetch_work_kind {
     WORK_NONE, /* until something is reported, or the time in `until` if that is not 0 */
     WORK_DONE, /* all input is in `in_memory` and `on_disk`, and one merge can read it */
     WORK_POLL,
+    WORK_LIST,      /* ask `node` for the entries of `run` */
+    WORK_SPELL_OUT, /* ask the AppMaster for those, with `poll`; this call does not wait */
     WORK_FETCH,
     WORK_MEMORY_TO_MEMORY,
     WORK_MEMORY_TO_DISK,
@@ -60,9 +63,10 @@ enum fetch_work_kind {
 struct fetch_work {
     enum fetch_work_kind kind;
     uint64_t until;
-    Pb__GetMapOutputs *poll; /* all but its `reduce` */
+    Pb__GetMapOutputs *poll; /* all but its `reduce` and `container` */
     uint32_t host;
     const Pb__Node *node;
+    Pb__OutputRun run;
     Pb__Fetch *fetch;      /* only its `maps` */
     segment_list segments; /* to merge; the caller frees the list */
 };
@@ -75,9 +79,9 @@ struct fetch_plan {
     size_t next_host;
     uint32_t fetching;
     bool polling, merging;
-    uint64_t now, next_event;
-    VEC(struct announcement) announced;
-    size_t settled; /* the first of those are copied or replaced */
+    uint64_t now;
+    VEC(uint32_t) announced; /* by position */
+    size_t settled;          /* the first of those are copied or replaced */
     VEC(Pb__FetchFailure *) unreported;
     struct arena arena, failure_arena;
 
@@ -98,8 +102,12 @@ struct fetch_work fetch_next_work(struct fetch_plan *plan, uint64_t now, struct 
 /* For Progress.needs_from. */
 uint64_t fetch_needs_from(struct fetch_plan *plan);
 
-/* Reports on a poll. */
-void fetch_take_outputs(struct fetch_plan *plan, const Pb__MapOutputs *outputs);
+/* Reports on a poll, or on spelling out. */
+void fetch_take_outputs(struct fetch_plan *plan, const struct fetch_work *work,
+                        const Pb__MapOutputs *outputs);
+/* Reports on a list. `entries` is empty if there was no answer. Returns whether they are right. */
+bool fetch_listed(struct fetch_plan *plan, const struct fetch_work *work, struct slice entries,
+                  bool unreachable, uint64_t now);
 
 /* Reports on a fetch, map by map. PLACE_MEMORY reserves `size` bytes, until the copy is reported or
  * they are given back. After PLACE_WAIT, ask again when anything else has been reported. */
