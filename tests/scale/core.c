@@ -18,7 +18,7 @@ static struct {
     struct stand_in_job *jobs;
     size_t worker_count, job_count;
     uint64_t now, grants, next_worker;
-} bench = { .now = 1 };
+} bench;
 
 static double cpu_seconds(void)
 {
@@ -87,8 +87,6 @@ static void allocate(struct stand_in_job *job, size_t releases)
 static void set_up(const struct sharing *sharing)
 {
     cluster_init(&bench.cluster, sharing, 1, bench.now);
-    bench.workers = xcalloc(bench.worker_count, sizeof *bench.workers);
-    bench.jobs = xcalloc(bench.job_count, sizeof *bench.jobs);
     for (size_t i = 0; i < bench.worker_count; i++) {
         stand_in_worker_init(&bench.workers[i], i);
         beat(&bench.workers[i]);
@@ -144,6 +142,8 @@ int main(int argc, char **argv)
     }
     bench.worker_count = (size_t)numbers[0];
     bench.job_count = (size_t)numbers[1];
+    bench.workers = xcalloc(bench.worker_count, sizeof *bench.workers);
+    bench.jobs = xcalloc(bench.job_count, sizeof *bench.jobs);
     static struct sharing sharing;
     struct err err;
     if (sharing_load(&sharing, &(struct settings){ 0 }, &err) < 0)

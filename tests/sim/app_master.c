@@ -140,8 +140,9 @@ static data_places place_input(struct sim_app_master *master, uint32_t maps)
     for (size_t i = world.workers; i > 0; i--)
         vec_push(&master->places,
                  (struct data_place){ .worker = worker_on(&world.machines[i])->info.name });
-    for (uint32_t i = 0; i < maps; i++)
-        vec_push(&master->places.items[i % world.workers].maps, i);
+    VEC_EACH (place, &master->places)
+        for (size_t i = (size_t)(place - master->places.items); i < maps; i += world.workers)
+            vec_push(&place->maps, (uint32_t)i);
     return master->places;
 }
 

@@ -170,8 +170,8 @@ struct job_action {
 
 struct job {
     const char *id; /* borrowed */
-    uint32_t epoch;
     uint64_t own_node;
+    uint32_t epoch;
     enum job_stage {
         JOB_NEW,
         JOB_PLANNING,
