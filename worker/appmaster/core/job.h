@@ -182,6 +182,7 @@ struct job {
         JOB_HANDED_OVER /* to a successor on another worker */
     } stage;
     bool planned, ending;
+    uint32_t failed_starts;
     char *cause; /* of its failure */
     struct awake_clock clock;
 
@@ -218,7 +219,6 @@ struct job {
     struct news news;
     VEC(uint32_t) lost_outputs; /* maps, some of which have since run again */
     uint64_t maps_starved_since, worked_at;
-    uint32_t failed_starts;
     size_t n_boundaries;
     ProtobufCBinaryData *boundaries;
     struct counters counters;
