@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "client/user_dirs.h"
 #include "net/digest.h"
 #include "storage/storage.h"
@@ -113,12 +114,23 @@ static void remove_unused(const char *dir, struct arena *arena)
     }
 }
 
+/* Of UTF-16 a compiler makes a page of complaints, none of which names the cause. */
+static int check_source(const char *source, struct err *err)
+{
+    if (access(source, R_OK) < 0)
+        return err_sys(err, errno, "job %s", source);
+    struct buf start = { 0 };
+    int rc = file_read_piece(source, 0, KIB, &start, err);
+    if (rc == 0 && text_find_utf16(buf_slice(&start)))
+        rc = err_set(err, ERR_INVALID, "%s is UTF-16; save it as UTF-8", source);
+    buf_free(&start);
+    return rc;
+}
+
 char *compile_job(const char *source, struct arena *arena, struct err *err)
 {
-    if (access(source, R_OK) < 0) {
-        err_format_errno(err, errno, "job %s", source);
+    if (check_source(source, err) < 0)
         return NULL;
-    }
     source = *source == '-' ? arena_printf(arena, "./%s", source) : source;
     const char *dir = place_header(user_dir("XDG_CACHE_HOME", ".cache", arena), arena, err);
     if (!dir) {

@@ -50,9 +50,31 @@ static bool lacks_reducers(const struct weft_task *task)
            settings_integer(task->settings, SETTING_REDUCES) == 0;
 }
 
+/* Plain text would lose line breaks, CRs and byte order marks on the way to a step that reads
+ * lines. A last step's rounds can only refuse those, as any round's parts may be the job's output.
+ * `*reads_lines` comes in for the next step, and goes out for this one. */
+static int protect_lines(const struct weft_job *job, struct settings *settings, bool *reads_lines,
+                         struct err *err)
+{
+    if (formats_check(settings, err) < 0)
+        return -1;
+    bool next_reads_lines = *reads_lines;
+    *reads_lines =
+        !job->read && input_format_reads_lines(input_format_find(settings, err), settings);
+    if (output_format_find(settings, err) != &output_format_text ||
+        (job->repeat_while && !*reads_lines))
+        return 0;
+    if (job->next && next_reads_lines)
+        settings_put(settings, SETTING_OUTPUT_FORMAT, "%s", output_format_step_lines.name);
+    else if (job->repeat_while)
+        settings_put(settings, SETTING_OUTPUT_FORMAT, "%s", output_format_checked_lines.name);
+    return 0;
+}
+
 /* The user's input format is the first step's, and the output format the last one's. */
 static int configure_step(Pb__JobSpec *spec, const struct weft_job *job, bool is_first,
-                          struct settings *settings, struct arena *arena, struct err *err)
+                          bool *reads_lines, struct settings *settings, struct arena *arena,
+                          struct err *err)
 {
     if (!is_first) {
         settings_unset(settings, SETTING_INPUT_FORMAT);
@@ -79,14 +101,16 @@ static int configure_step(Pb__JobSpec *spec, const struct weft_job *job, bool is
     if (rc == 0 && lacks_reducers(&task))
         rc = err_set(err, ERR_INVALID, "this job needs reducers; leave out %s=0",
                      setting_name(SETTING_REDUCES));
-    if (rc == 0)
+    if (rc == 0) {
         describe_shape(spec, &task, arena);
+        rc = protect_lines(&task.job, settings, reads_lines, err);
+    }
     job_context_free(&task);
-    return rc < 0 ? -1 : formats_check(settings, err);
+    return rc;
 }
 
-static int add_later_step(Pb__JobSpec *whole, const struct weft_job *job, struct session *session,
-                          struct err *err)
+static int describe_later_step(Pb__JobSpec *whole, size_t index, const struct weft_job *job,
+                               bool *reads_lines, struct session *session, struct err *err)
 {
     struct arena *arena = &session->arena;
     Pb__JobSpec step = PB__JOB_SPEC__INIT;
@@ -97,26 +121,33 @@ static int add_later_step(Pb__JobSpec *whole, const struct weft_job *job, struct
     step.has_operands = true;
     step.operands = 1;
     struct settings settings = settings_copy(&session->settings);
-    int rc = configure_step(&step, job, false, &settings, arena, err);
+    int rc = configure_step(&step, job, false, reads_lines, &settings, arena, err);
     job_spec_add_settings(&step, &settings, arena);
-    ProtobufCBinaryData packed = { pb__job_spec__get_packed_size(&step), NULL };
-    packed.data = arena_alloc(arena, packed.len);
-    pb__job_spec__pack(&step, packed.data);
-    message_append(arena, whole, later_steps, packed);
+    ProtobufCBinaryData *packed = &whole->later_steps[index];
+    packed->len = pb__job_spec__get_packed_size(&step);
+    packed->data = arena_alloc(arena, packed->len);
+    pb__job_spec__pack(&step, packed->data);
     settings_free(&settings);
-    return rc < 0 ? err_wrap(err, "step %zu", whole->n_later_steps + 1) : 0;
+    return rc < 0 ? err_wrap(err, "step %zu", index + 2) : 0;
 }
 
 int job_steps_describe(Pb__JobSpec *spec, const struct weft_job *job, struct session *session,
                        struct err *err)
 {
-    /* The later ones first, while the session's settings are still the user's. */
+    const struct weft_job *later[MOST_STEPS - 1];
+    size_t count = 0;
     for (const struct weft_job *step = job->next; step; step = step->next) {
-        if (spec->n_later_steps + 1 == MOST_STEPS)
+        if (count == COUNT_OF(later))
             return err_set(err, ERR_INVALID,
                            "a job is limited to %d steps; to loop, use repeat_while", MOST_STEPS);
-        if (add_later_step(spec, step, session, err) < 0)
-            return -1;
+        later[count++] = step;
     }
-    return configure_step(spec, job, true, &session->settings, &session->arena, err);
+    spec->later_steps = arena_array(&session->arena, ProtobufCBinaryData, count);
+    spec->n_later_steps = count;
+    /* From the last to the first, which alone changes the session's settings. */
+    bool reads_lines = false;
+    while (count--)
+        if (describe_later_step(spec, count, later[count], &reads_lines, session, err) < 0)
+            return -1;
+    return configure_step(spec, job, true, &reads_lines, &session->settings, &session->arena, err);
 }

@@ -1,5 +1,6 @@
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -81,6 +82,7 @@ int main(int argc, char **argv)
     (void)argc;
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGCHLD, SIG_DFL); /* if it were ignored, no child could be waited for */
+    (void)umask(umask(077) & 077);  /* nothing works in a directory that its owner cannot use */
     struct err err;
     int status = dispatch(argv, &err);
     if (status >= 0)

@@ -99,6 +99,30 @@ bool text_is_near(const char *typed, const char *known)
     return within_edits(typed, known, strlen(known) > 6 ? 2 : 1);
 }
 
+/* `low` is the index of the low byte in a unit. A stray LF shows lines of bytes with NULs in them.
+ */
+static bool has_utf16_units(struct slice start, size_t low)
+{
+    size_t units = start.size / 2, latin = 0;
+    for (const char *unit = start.data; unit < start.data + 2 * units; unit += 2) {
+        if (unit[!low] == '\n' || (unit[low] == '\n' && unit[!low]))
+            return false;
+        latin += !unit[!low] && (isspace((unsigned char)unit[low]) || (uint8_t)unit[low] >= ' ');
+    }
+    return latin > 1 && latin > units / 2;
+}
+
+enum utf16 text_find_utf16(struct slice start)
+{
+    if (slice_starts_with(start, "\xFF\xFE") || slice_starts_with(start, "\xFE\xFF"))
+        return UTF16_MARKED;
+    if (start.size < 4)
+        return UTF16_NOT;
+    return has_utf16_units(start, 0)   ? UTF16_LITTLE_ENDIAN
+           : has_utf16_units(start, 1) ? UTF16_BIG_ENDIAN
+                                       : UTF16_NOT;
+}
+
 int text_read_file(const char *path, size_t limit, struct buf *out, struct err *err)
 {
     struct buf file = { 0 };

@@ -78,7 +78,8 @@ static int refuse(const struct csv_reader *csv, enum fault fault, struct err *er
         [FAULT_UNCLOSED] = "a quote is never closed",
     };
     return err_set(err, ERR_INVALID,
-                   "byte %" PRIu64 ": %s; check the separator, quote the whole field and double "
+                   "byte %" PRIu64
+                   ": %s; check --separator and the line ends, quote the whole field and double "
                    "the quotes in it, or read quotes as plain text (--no-quotes)",
                    csv->quoting.opened, reasons[fault]);
 }
@@ -140,7 +141,8 @@ static int start_at_row(struct csv_reader *csv, uint64_t offset, struct err *err
     csv->scanned = 0;
     uint64_t back = offset != 0; /* for the history */
     if (text_open(window, offset - back, csv->settings, err) < 0 ||
-        window_need(window, strlen(UTF8_BOM), err) < 0)
+        window_need(window, strlen(UTF8_BOM), err) < 0 ||
+        (!offset && text_refuse_cr_line_ends(window, csv->settings, err) < 0))
         return -1;
     if (!offset && slice_starts_with(window->rest, UTF8_BOM))
         back = csv->first_row = strlen(UTF8_BOM);

@@ -10,10 +10,8 @@ static const struct input_format *const input_formats[] = {
     &input_format_auto,     &input_format_csv,
 };
 static const struct output_format *const output_formats[] = {
-    &output_format_text,
-    &output_format_sequence,
-    &output_format_null,
-    &output_format_raw,
+    &output_format_text, &output_format_sequence,   &output_format_null,
+    &output_format_raw,  &output_format_step_lines, &output_format_checked_lines,
 };
 
 const struct input_format *input_format_find(const struct settings *settings, struct err *err)

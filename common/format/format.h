@@ -79,7 +79,8 @@ struct output_format {
     const char *hadoop_class;
     /* Takes over `file`. Tasks use output_part.h, which adds compression. */
     struct record_writer *(*open)(struct byte_sink *file, const struct settings *settings);
-    bool compresses_itself; /* the file has no codec around it, and no suffix */
+    bool compresses_itself; /* the file has no codec around it */
+    const char *suffix;     /* of such a file's name; may be NULL */
 };
 
 /* Of those whose key is the offset, streaming hides the key for input_format_text alone. */
@@ -88,6 +89,11 @@ extern const struct input_format input_format_text, input_format_combined, input
     input_format_sequence_as_text, input_format_xml, input_format_auto, input_format_csv;
 extern const struct output_format output_format_text, output_format_sequence, output_format_null,
     output_format_raw;
+/* For steps of a job: step_lines.h, and text that refuses a record which is not one plain line. */
+extern const struct output_format output_format_step_lines, output_format_checked_lines;
+
+/* Whether the format, with these settings, takes each line for a record. */
+bool input_format_reads_lines(const struct input_format *format, const struct settings *settings);
 
 /* The format that the settings name. Returns NULL and lists the choices if there is none, and for
  * input also if the format's own settings are wrong. */

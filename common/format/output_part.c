@@ -21,9 +21,10 @@ int output_part_open(struct output_part *part, const struct settings *settings, 
     const struct codec *codec = NULL;
     if (!format || (!format->compresses_itself && output_codec_find(settings, &codec, err) < 0))
         return -1;
+    const char *suffix = codec ? codec->suffix : format->suffix;
     /* Even a file that will be abandoned is created: gathering expects the attempt's place. */
     char *name = xasprintf("%s-%05u%s", part->name ? part->name : "part", part->number,
-                           codec ? codec->suffix : "");
+                           suffix ? suffix : "");
     part->file = storage_of(part->staging)
                      ->create(part->staging, part->attempt, name, part->may_feed_step, err);
     free(name);

@@ -3,11 +3,13 @@
 #include "format/text_input.h"
 
 #include "format/lines.h"
+#include "format/step_lines.h"
 
 struct line_reader {
     struct window window;
     struct line_finder finder;
     struct slice separator; /* of key-value input */
+    bool is_from_step;
 };
 
 static size_t take_buffered(struct line_reader *lines, struct input_record *records,
@@ -29,7 +31,10 @@ static ssize_t take_lines(struct window *window, struct input_record *records, s
             return -1;
     while (count && records[count - 1].offset > window->end)
         count--;
-    return (ssize_t)text_drop_bom(window, records, count);
+    if (!lines->is_from_step)
+        return (ssize_t)text_drop_bom(window, records, count);
+    step_lines_unescape(records, count);
+    return (ssize_t)count;
 }
 
 /* The line that straddles the start belongs to an earlier range, and may be of any length. */
@@ -53,6 +58,7 @@ static struct line_reader *new_lines(const Pb__FileRange *range, const struct se
     lines->window.reader.key_type = WRITABLE_LONG;
     lines->window.reader.key_is_offset = true;
     lines->finder.lone_cr_ends_line = settings_follow_hadoop(settings);
+    lines->is_from_step = text_ends_with(range->file->path, STEP_LINES_SUFFIX);
     return lines;
 }
 
@@ -62,6 +68,8 @@ static struct record_reader *start_lines(struct line_reader *lines, uint64_t off
     int rc = text_open(&lines->window, offset, settings, err);
     if (rc == 0 && lines->window.range->start)
         rc = skip_first_line(lines, err);
+    else if (rc == 0)
+        rc = text_refuse_cr_line_ends(&lines->window, settings, err);
     return window_reader(&lines->window, rc);
 }
 
@@ -157,3 +165,10 @@ const struct input_format input_format_key_value = {
     .cutting = text_cutting,
     .check = check_pairs,
 };
+
+bool input_format_reads_lines(const struct input_format *format, const struct settings *settings)
+{
+    if (format->open == open_text || format == &input_format_auto)
+        return !settings_has(settings, SETTING_RECORD_DELIMITER);
+    return format->open == open_pairs || format->open == open_nline;
+}

@@ -7,6 +7,9 @@
  * it refuses a file whose first bytes show that it is not text. */
 int text_open(struct window *window, uint64_t offset, const struct settings *settings,
               struct err *err);
+/* For a window just opened at 0. Under weft's rules such a file would pass for one long line. */
+int text_refuse_cr_line_ends(struct window *window, const struct settings *settings,
+                             struct err *err);
 enum cutting text_cutting(const char *path, const struct settings *settings);
 /* Drops a byte order mark from the record at offset 0, if the first of `records` is that one.
  * Returns `count`, or 0 if the mark was all there is in the file. */

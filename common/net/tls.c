@@ -90,7 +90,10 @@ SSL_CTX *tls_server_from_files(const char *certificate, const char *key, struct 
     else if (access(key, R_OK) < 0)
         err_format_errno(err, errno, "read %s", key);
     else if (!SSL_CTX_use_certificate_chain_file(context, certificate))
-        err_format(err, ERR_INVALID, "%s is no certificate in PEM: %s", certificate, last_reason());
+        err_format(
+            err, ERR_INVALID,
+            "%s is no certificate in PEM (plain text with LF or CRLF, not DER or UTF-16): %s",
+            certificate, last_reason());
     else if (!SSL_CTX_use_PrivateKey_file(context, key, SSL_FILETYPE_PEM) ||
              !SSL_CTX_check_private_key(context))
         err_format(err, ERR_INVALID,

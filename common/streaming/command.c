@@ -116,7 +116,7 @@ int script_inspect(const char *path, const char *name, struct script *script, st
     ssize_t size = fd < 0 ? -1 : file_read_at(fd, head, SCRIPT_HEAD_SIZE, 0);
     if (fd >= 0)
         (void)close(fd);
-    if (text_starts_with(head, "\xFF\xFE") || text_starts_with(head, "\xFE\xFF"))
+    if (size > 0 && text_find_utf16((struct slice){ head, (size_t)size }))
         return err_set(err, ERR_INVALID, "%s is UTF-16; save it as UTF-8", name);
     bool has_bom = text_starts_with(head, UTF8_BOM);
     char *line = has_bom ? head + strlen(UTF8_BOM) : head;

@@ -7,6 +7,7 @@ import pytest
 from harness import BUILD, ROOT, Cluster, define, read_parts, wait_until
 
 COUNTDOWN = BUILD / "tests/jobs/countdown.so"
+RELAY = BUILD / "tests/jobs/relay.so"
 
 
 @pytest.fixture
@@ -101,3 +102,26 @@ def test_a_repeated_first_step_refuses_a_record_delimiter(private, numbers):
     delimiter = "-Dtextinputformat.record.delimiter=;"
     said = private.fail("run", COUNTDOWN, delimiter, numbers, numbers.parent / "out")
     assert "repeats on its own lines" in said
+
+
+AWKWARD = [b"\xef\xbb\xbfa", b"\xff\xfe", b"\x1f\x8b\x08", b"a\r", b"a\nb\r\n", b"\x10J\x10", b""]
+
+
+def test_every_byte_passes_between_steps(private, tmp_path):
+    rng = random.Random(1)
+    (tmp_path / "in").mkdir()
+    written = []
+    for number, first in enumerate(AWKWARD):
+        records = [first, *AWKWARD, *(rng.randbytes(rng.randrange(150)) for _ in range(40))]
+        written += [record.hex() for record in records]
+        (tmp_path / f"in/{number}").write_text("".join(f"{r.hex()}\n" for r in records))
+    small_splits = "-Dmapreduce.input.fileinputformat.split.maxsize=2000"
+    private.run("run", RELAY, small_splits, tmp_path / "in", tmp_path / "out")
+    assert b"".join(read_parts(tmp_path / "out")).decode().splitlines() == written
+
+
+def test_a_repeated_last_step_refuses_what_it_would_misread(private, tmp_path):
+    (tmp_path / "in").write_text("61\n")
+    for tail, words in ("0d", "ends in CR"), ("0a62", "holds a line break"):
+        args = [f"-Drelay.tail={tail}", tmp_path / "in", tmp_path / "out"]
+        assert words in private.fail("run", RELAY, *args)

@@ -30,7 +30,8 @@ START_TEST(lines_under_both_rules)
     for (uint64_t seed = 0; seed < 40; seed++) {
         struct slice text = random_text(seed, "ab\r\n", seed);
         Pb__InputFile *file = put_file("a", seed % 3 ? text : join(slice_of(UTF8_BOM), text));
-        check_every_cut(file, SETTINGS(WEFT_RULES), records_of(text, weft_ends));
+        check_every_cut(file, SETTINGS(WEFT_RULES, "weft.input.allow.cr=true"),
+                        records_of(text, weft_ends));
         check_every_cut(file, SETTINGS(HADOOP_RULES), records_of(text, hadoop_ends));
         check_every_cut(file, SETTINGS(HADOOP_RULES, INPUT_FORMAT "n-line"),
                         records_of(text, hadoop_ends));

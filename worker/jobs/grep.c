@@ -161,6 +161,17 @@ static void add_pattern(struct weft_task *task, struct weft_bytes text, uint32_t
               (const char *)cause, offset, text.size < 200 ? (int)text.size : 200, text.data);
 }
 
+/* As with -e "$(cat FILE)". Input loses these bytes, so the pattern would silently find nothing. */
+static void refuse_marks_of_file(struct weft_task *task, struct weft_bytes text)
+{
+    if (text.size && text.data[text.size - 1] == '\r')
+        weft_fail(task, "a pattern ends in CR, as from a file with Windows line ends; convert "
+                        "that with dos2unix, or write \\r to find a CR inside a line");
+    else if (text.size > 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0)
+        weft_fail(task, "a pattern starts with a byte order mark; save its file as UTF-8 without "
+                        "one, or write \\xEF\\xBB\\xBF to find such a mark");
+}
+
 /* As in grep, each line of an argument is a pattern. */
 static void compile_patterns(struct weft_task *task)
 {
@@ -173,6 +184,7 @@ static void compile_patterns(struct weft_task *task)
             struct weft_bytes text = { rest, strcspn(rest, "\n") };
             more = rest[text.size];
             rest += text.size + more;
+            refuse_marks_of_file(task, text);
             size_t start = all.size;
             (weft_option(task, "--fixed-strings") ? append_quoted : weft_append)(&all, text);
             weft_append(&all, weft_text("|"));

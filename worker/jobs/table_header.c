@@ -126,6 +126,8 @@ static const char *doubt_about_model(const struct weft_task *task, const struct 
         if (!table_is_quoted(table, table->names[column]) &&
             table_has_any(table->names[column], "\r"))
             return "holds a CR that no LF follows; convert the line ends with `tr '\\r' '\\n'`";
+    if (table->header.value.size == 5 && strncasecmp(table->header.value.data, "sep=", 4) == 0)
+        return "is Excel's hint at the separator; remove that line, and give --separator";
     if (starts_with_title(task, table))
         return "looks like a title; remove the lines above the table, check --separator, or give "
                "--no-header if it is a whole row of data";

@@ -91,7 +91,7 @@ static bool find_column(struct weft_task *task, struct table *table, const char 
     else
         weft_reject(task,
                     "%s %.*s: %s has no such column; its first row has %zu: '%.*s'. Check the "
-                    "column and --separator, and remove any title above the table",
+                    "column, --separator and --quotes, and remove any title above the table",
                     option, TABLE_SHOWN(typed), table->model_path, table->width,
                     TABLE_SHOWN(table->header.value));
     return false;

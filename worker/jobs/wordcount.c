@@ -17,5 +17,13 @@ static void reduce(struct weft_task *task, struct weft_bytes word)
     weft_emit(task, word, weft_decimal(count, &digits));
 }
 
-WEFT_JOB(.name = "wordcount", .summary = "count words; writes word<TAB>count", .map = map,
-         .reduce = reduce, .fold = weft_add_int64, .fold_size = sizeof(int64_t));
+/* CR parts words too, so it makes no difference whether it ends lines. */
+static void configure(struct weft_task *task, struct weft_job *job)
+{
+    (void)job;
+    weft_default(task, "weft.input.allow.cr", "true");
+}
+
+WEFT_JOB(.name = "wordcount", .summary = "count words; writes word<TAB>count",
+         .configure = configure, .map = map, .reduce = reduce, .fold = weft_add_int64,
+         .fold_size = sizeof(int64_t));
