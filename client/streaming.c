@@ -142,6 +142,10 @@ static int describe_job(struct job_request *request, struct session *session,
     if (job.partitioner == PARTITION_BY_RANGES &&
         choose_ranges(request, session, options->total_order, err) < 0)
         return -1;
+    if (settings_has(&session->settings, SETTING_GROUPING) ||
+        settings_has(&session->settings, SETTING_COMBINE_GROUPING))
+        report_note("as in Hadoop, that grouping comparator groups only equal keys; a reducer "
+                    "command finds wider groups by comparing the lines that it reads");
     request->output = options->output;
     add_inputs(request, session, &options->inputs);
     if (options->verbose)

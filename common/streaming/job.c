@@ -90,13 +90,13 @@ static int read_partitioner(struct streaming_job *job, const struct settings *se
                        err);
 }
 
-static int read_comparator(struct streaming_job *job, const struct settings *settings,
-                           struct arena *arena, struct err *err)
+enum comparator {
+    BY_FIELDS,
+    DESCENDING
+};
+
+static int choose_comparator(const char *typed, const char *what, struct err *err)
 {
-    enum {
-        BY_FIELDS,
-        DESCENDING
-    };
     static const char *const names[] = {
         [BY_FIELDS] = "KeyFieldBasedComparator",
         [DESCENDING] = "LongWritable$DecreasingComparator",
@@ -104,10 +104,26 @@ static int read_comparator(struct streaming_job *job, const struct settings *set
         "Text$Comparator",
         "BytesWritable$Comparator",
     };
+    return choose_class(typed, what, names, COUNT_OF(names), err);
+}
+
+/* Hadoop groups by comparing keys as objects, where each of these comparators, the one for key
+ * fields too, asks only whether they are equal. So there is nothing to do but refuse the others. */
+static int check_grouping(const struct settings *settings, enum setting_id id, struct err *err)
+{
+    const char *typed = settings_text(settings, id);
+    if (typed && choose_comparator(typed, "grouping comparator", err) < 0)
+        return err_wrap(err, "%s", setting_name(id));
+    return 0;
+}
+
+static int read_comparator(struct streaming_job *job, const struct settings *settings,
+                           struct arena *arena, struct err *err)
+{
     const char *typed = settings_text(settings, SETTING_COMPARATOR);
     if (!typed)
         return 0;
-    int chosen = choose_class(typed, "comparator", names, COUNT_OF(names), err);
+    int chosen = choose_comparator(typed, "comparator", err);
     job->descending = chosen == DESCENDING;
     if (chosen != BY_FIELDS)
         return chosen < 0 ? -1 : 0;
@@ -131,7 +147,12 @@ int streaming_job_read(struct streaming_job *job, const struct settings *setting
     for (enum step_kind kind = 0; kind < STEP_COUNT; kind++)
         if (read_step(&job->steps[kind], kind, settings, arena, err) < 0)
             return -1;
-    if (read_partitioner(job, settings, arena, err) < 0)
+    if (settings_has(settings, SETTING_PATH_FILTER))
+        return err_set(err, ERR_INVALID, "%s names a Java class; choose the files with a glob",
+                       setting_name(SETTING_PATH_FILTER));
+    if (read_partitioner(job, settings, arena, err) < 0 ||
+        check_grouping(settings, SETTING_GROUPING, err) < 0 ||
+        check_grouping(settings, SETTING_COMBINE_GROUPING, err) < 0)
         return -1;
     return read_comparator(job, settings, arena, err);
 }

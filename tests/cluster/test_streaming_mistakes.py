@@ -250,3 +250,13 @@ def test_killing_a_leftover_that_might_still_write_draws_a_remark(stream):
 def test_common_slips_in_a_command_get_a_hint(stream, command, hints):
     said = stream.fail(data="a\n", mapper=command)
     assert {hint for hint in ("no shell", "no match") if hint in said} == hints
+
+
+def test_a_class_that_would_change_the_result_is_never_ignored(stream):
+    grouping = "mapred.output.value.groupfn.class"
+    for name in grouping, "mapreduce.job.combiner.group.comparator.class":
+        said = stream.fail(data="a\n", mapper="cat", settings={name: "my.FirstField"})
+        assert "grouping comparator" in said and "my.FirstField" in said
+    assert "glob" in stream.fail(mapper="cat", settings={"mapred.input.pathFilter.class": "my.F"})
+    assert stream.run(mapper="cat", settings={grouping: "KeyFieldBasedComparator"}) == b"a\t\n"
+    assert "groups only equal keys" in stream.said
