@@ -110,6 +110,10 @@ static void add_property(struct xml_file *file)
     if (!earlier || !earlier->final)
         properties_put(file->properties, name, parts[PART_VALUE])->final =
             parts[PART_FINAL] && strcmp(text_trim(parts[PART_FINAL]), "true") == 0;
+    if (file->properties->given.count > MOST_SETTINGS) {
+        (void)settings_refuse_more(&file->err);
+        expat.XML_StopParser(file->parser, false);
+    }
 }
 
 static void on_end(void *context, const char *element)
@@ -150,8 +154,11 @@ static int parse(struct xml_file *file, struct slice bytes, struct err *err)
     int rc = 0;
     if (expat.XML_Parse(parser, bytes.data, (int)bytes.size, true) != XML_STATUS_OK) {
         if (err_forward(err, &file->err) == 0)
-            err_format(err, ERR_INVALID, "not Hadoop's XML: %s",
-                       expat.XML_ErrorString(expat.XML_GetErrorCode(parser)));
+            err_format(err, ERR_INVALID, "not Hadoop's XML: %s%s",
+                       expat.XML_ErrorString(expat.XML_GetErrorCode(parser)),
+                       expat.XML_GetErrorCode(parser) == XML_ERROR_INVALID_TOKEN
+                           ? "; write & as &amp; and < as &lt;, and save the file as UTF-8"
+                           : "");
         rc = err_wrap(err, "%s, line %lu", file->path, expat.XML_GetCurrentLineNumber(parser));
     }
     expat.XML_ParserFree(parser);

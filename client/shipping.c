@@ -63,7 +63,8 @@ const struct shipped_file *shipment_find(const shipment *files, const char *name
     return NULL;
 }
 
-static int add_file(shipment *files, const char *path, const char *name,
+/* The names in one tree differ, so only the first `earlier_files` can be in the way. */
+static int add_file(shipment *files, size_t earlier_files, const char *path, const char *name,
                     const struct storage_entry *entry, struct arena *arena, struct err *err)
 {
     struct shipped_file file = { .path = path,
@@ -74,7 +75,8 @@ static int add_file(shipment *files, const char *path, const char *name,
     file.resource = describe(name, hasher, entry->size, arena);
     if (rc < 0)
         return -1;
-    const struct shipped_file *earlier = shipment_find(files, name);
+    const struct shipped_file *earlier =
+        shipment_find(&(shipment){ .items = files->items, .count = earlier_files }, name);
     if (earlier) {
         if (strcmp(earlier->resource->sha256, file.resource->sha256) == 0)
             return 0;
@@ -88,8 +90,8 @@ static int add_file(shipment *files, const char *path, const char *name,
     return 0;
 }
 
-static int add_tree(shipment *files, const struct storage_child *top, const char *name,
-                    struct arena *arena, struct err *err)
+static int add_tree(shipment *files, size_t earlier_files, const struct storage_child *top,
+                    const char *name, struct arena *arena, struct err *err)
 {
     struct storage_entry entry;
     if (storage_inspect_child(top, &entry, err) < 0)
@@ -98,16 +100,17 @@ static int add_tree(shipment *files, const struct storage_child *top, const char
         return err_set(err, ERR_INVALID, "'%s' cannot be the name of %s; write PATH#NAME", name,
                        top->path);
     if (entry.kind == ENTRY_FILE)
-        return add_file(files, top->path, name, &entry, arena, err);
+        return add_file(files, earlier_files, top->path, name, &entry, arena, err);
     storage_children children = { 0 };
     int rc = storage_scan(top->path, "", &children, arena, err);
     if (rc == 0 && !children.count)
-        rc = add_file(files, top->path, arena_printf(arena, "%s/" EMPTY_DIRECTORY_MARK, name),
+        rc = add_file(files, earlier_files, top->path,
+                      arena_printf(arena, "%s/" EMPTY_DIRECTORY_MARK, name),
                       &(struct storage_entry){ 0 }, arena, err);
     VEC_EACH (child, &children)
         if (rc == 0)
-            rc =
-                add_tree(files, child, arena_printf(arena, "%s/%s", name, child->name), arena, err);
+            rc = add_tree(files, earlier_files, child,
+                          arena_printf(arena, "%s/%s", name, child->name), arena, err);
     vec_free(&children);
     return rc;
 }
@@ -115,7 +118,8 @@ static int add_tree(shipment *files, const struct storage_child *top, const char
 int shipment_add(shipment *files, const char *path, const char *name, struct arena *arena,
                  struct err *err)
 {
-    return add_tree(files, &(struct storage_child){ .path = (char *)path }, name, arena, err);
+    return add_tree(files, files->count, &(struct storage_child){ .path = (char *)path }, name,
+                    arena, err);
 }
 
 struct upload {

@@ -6,7 +6,8 @@
 #include "base/vec.h"
 #include "proto/job.pb-c.h"
 
-#define COUNTERS_MAX_NAMED 10000 /* in one task */
+#define COUNTERS_MAX_NAMED 10000        /* in one task */
+#define COUNTERS_MAX_NAMED_IN_JOB 20000 /* with the longest names, they still fit in one call */
 #define COUNTER_MAX_NAME_SIZE 256
 
 enum counter_id {

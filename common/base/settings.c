@@ -185,6 +185,12 @@ static void store(struct settings *settings, const char *current_name, const cha
     }
 }
 
+int settings_refuse_more(struct err *err)
+{
+    return err_set(err, ERR_INVALID, "the limit is %d settings; ship other data as a file",
+                   MOST_SETTINGS);
+}
+
 int settings_set(struct settings *settings, const char *name, const char *value, struct err *err)
 {
     const struct known_setting *known = find_known(name);
@@ -195,6 +201,9 @@ int settings_set(struct settings *settings, const char *name, const char *value,
                            suggestion);
         return err_set(err, ERR_INVALID, "unknown setting %s; `weft settings` lists them", name);
     }
+    bool is_fixed_name = known && !strchr(known->name, '*');
+    if (!is_fixed_name && settings->given.count >= MOST_SETTINGS && !find_given(settings, name))
+        return settings_refuse_more(err);
     if (!known || known->type == TYPE_TEXT) {
         store(settings, stored_name(known, name), value);
         return 0;

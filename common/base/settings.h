@@ -6,6 +6,8 @@
 
 #include "base/vec.h"
 
+#define MOST_SETTINGS 10000
+
 enum setting_id {
 #define SETTING(id, ...) SETTING_##id,
 #include "base/settings.def"
@@ -65,3 +67,5 @@ static inline bool settings_follow_hadoop(const struct settings *settings)
 bool settings_parse_bytes(const char *text, int64_t *bytes);
 /* Prints the table of known settings as Markdown. */
 void settings_print_reference(FILE *out);
+/* Returns -1, saying that there are more than MOST_SETTINGS. */
+int settings_refuse_more(struct err *err);

@@ -4,6 +4,8 @@
 #include "format/glob.h"
 #include "storage/storage.h"
 
+#define MOST_INPUT_FILES 2000000 /* every task holds the list */
+
 /* The directories being walked, innermost first, to catch a link that leads back to one. */
 struct ancestor {
     uint64_t identity;
@@ -81,6 +83,10 @@ static int add_path(struct input_list *list, const struct storage_child *child,
         return err_set(
             err, ERR_INVALID,
             "%s is a pipe, a device or made up by the kernel; save its data to a file first", path);
+    if (list->found++ == MOST_INPUT_FILES)
+        return err_set(err, ERR_INVALID,
+                       "a job can read %d files; join small ones, or run several jobs",
+                       MOST_INPUT_FILES);
     vec_push(&list->files, storage_input_file(path, &entry, list->arena));
     return 0;
 }
@@ -112,6 +118,9 @@ static int add_matches(struct input_list *list, const char *pattern, struct err 
 
 int input_list_add(struct input_list *list, const char *path, struct err *err)
 {
+    if (strcmp(path, "-") == 0)
+        return err_set(err, ERR_INVALID,
+                       "input: tasks cannot read standard input; save its data to a file first");
     return add_matches(list, path, err) < 0 ? err_wrap(err, "input") : 0;
 }
 

@@ -12,6 +12,7 @@ struct input_list {
     VEC(Pb__InputFile *) files;
     /* Names that start with _ or . are left out of directories and of what a wildcard matches.
      * Markers such as _SUCCESS are not counted here. */
+    size_t found; /* in all, even if `files` is emptied */
     size_t skipped;
     const char *first_skipped;
 };

@@ -46,6 +46,11 @@ static void replace_counters(struct job *job, struct task *task, const Pb__Count
         pb__counters__pack(counters, (uint8_t *)task->counters);
         counters_add_message(&job->counters, counters, 1);
     }
+    if (job->counters.named.count > COUNTERS_MAX_NAMED_IN_JOB) {
+        job->counters.named.count = 0; /* or the report of this would be too large to send */
+        job_fail(job, "a job is limited to %d counters; emit such figures as records instead",
+                 COUNTERS_MAX_NAMED_IN_JOB);
+    }
 }
 
 /* All published reducers must have read the same version of each map. */
