@@ -19,6 +19,7 @@ class Row:
     commands: Mapping[str, str]  # by contender
     digest: Callable[[Path], str] = unordered_digest
     sorted_by: Mapping[str, SortKey] = field(default_factory=dict)
+    memory_limit: int | None = None
 
 
 def weft(job: str, operands: str = '"$IN"') -> str:

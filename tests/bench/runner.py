@@ -10,6 +10,7 @@ from pathlib import Path
 import answers
 import cache
 import cluster
+import memory_limit
 import tools
 from contenders import CONTENDERS
 from errors import Failed, Missing
@@ -46,7 +47,8 @@ def _entries(workload: Workload, options: Options) -> Iterator[Result]:
         wanted = contender.runs_weft or contender.name in options.peers
         if wanted and contender.command(workload.job):
             yield Result(contender, workers=0)
-            if contender.runs_weft and contender.on_clusters and options.cluster:
+            on_clusters = contender.runs_weft and contender.on_clusters
+            if on_clusters and options.cluster and not workload.memory_limit:
                 yield Result(contender, workers=options.cluster)
 
 
@@ -114,4 +116,6 @@ class _Trial:
         self.jobs_run += 1
         command = self.result.contender.command(self.workload.job)
         assert command
-        return Process(command, env, self.scratch / "job.log").wait(self.options.timeout)
+        with memory_limit.command_prefix(self.workload.memory_limit) as prefix:
+            process = Process(prefix + command, env, self.scratch / "job.log")
+            return process.wait(self.options.timeout)

@@ -51,10 +51,6 @@ def _tasks(maps: int, reducers: int) -> str:
     return f"-D mapreduce.job.maps={maps} {least} -D mapreduce.job.reduces={reducers}"
 
 
-# The tasks share 900 MB, which leaves the rest for weft's other processes.
-_MEMORY_SHARE = " ".join(
-    f"-D mapreduce.{kind}.memory.mb=$((900 / CORES))" for kind in ("map", "reduce")
-)
 _ONE_CORE = f"taskset -c {min(os.sched_getaffinity(0))} "
 
 
@@ -88,11 +84,12 @@ ROWS = (
         datasets.random_lines,
         FasterThanPeers(2),
         {
-            "weft": weft(f"sort {_MEMORY_SHARE}"),
+            "weft": weft("sort"),
             "duckdb": duckdb("in_1gb", "lines", "sort"),
-            "gnu-sort": gnu_sort('-o "$OUT" "$IN"', memory="1G"),
+            "gnu-sort": gnu_sort('-o "$OUT" "$IN"', memory="800M"),
         },
         ordered_digest,
+        memory_limit=10**9,
     ),
     _on_one_core("sort", datasets.random_lines, "sort"),
     _on_one_core("wordcount", datasets.source_text, "wordcount"),

@@ -20,6 +20,7 @@ class Workload:
     keeps_lines: bool = False  # the output holds the input's lines, so no peer is needed to check
     sorted_by: Mapping[str, SortKey] = field(default_factory=dict)  # by contender
     cluster_slowdown: float | None = None  # the most that a real cluster may take, over the private
+    memory_limit: int | None = None  # for all of a contender's processes together
 
 
 _KEYFIELD_ORDERS: Mapping[str, SortKey] = {
@@ -73,7 +74,15 @@ WORKLOADS = (
         keeps_lines=True,
     ),
     *(
-        Workload(row.name, row.name, row.dataset, row.goal, row.digest, sorted_by=row.sorted_by)
+        Workload(
+            row.name,
+            row.name,
+            row.dataset,
+            row.goal,
+            row.digest,
+            sorted_by=row.sorted_by,
+            memory_limit=row.memory_limit,
+        )
         for row in ROWS
     ),
 )

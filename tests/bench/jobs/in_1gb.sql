@@ -1,2 +1,3 @@
-SET memory_limit = '1GB';
+-- DuckDB goes somewhat over its own limit.
+SET memory_limit = '700MB';
 SET temp_directory = 'duckdb-scratch';
