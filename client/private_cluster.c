@@ -14,10 +14,13 @@
 #include "base/log.h"
 #include "base/process.h"
 #include "base/task_memory.h"
+#include "job/loader.h"
 #include "net/address.h"
 #include "storage/storage.h"
+#include "streaming/job.h"
 
 #define DAEMONS_MB 32
+#define LEAST_SHARE_MB 256
 
 struct blueprint {
     const char *dir;
@@ -146,10 +149,13 @@ static int start_keeper(struct private_cluster *cluster, const struct blueprint 
     return rc;
 }
 
-void private_cluster_fit_tasks(struct settings *settings)
+void private_cluster_fit_tasks(struct settings *settings, const char *program)
 {
-    uint32_t memory_mb = capacity_of_host().memory_mb;
-    task_memory_lower_defaults(settings, memory_mb - (uint32_t)min_u64(memory_mb, DAEMONS_MB));
+    struct capacity host = capacity_of_host();
+    uint64_t most_mb = host.memory_mb - min_u64(host.memory_mb, DAEMONS_MB);
+    if (!job_is_shared_object(program) && strcmp(program, STREAMING_PROGRAM) != 0)
+        most_mb = min_u64(most_mb, max_u64(most_mb / host.cores, LEAST_SHARE_MB));
+    task_memory_lower_defaults(settings, (uint32_t)most_mb);
 }
 
 int private_cluster_start(struct private_cluster *cluster, struct session *session,

@@ -28,5 +28,6 @@ void private_cluster_stop(struct private_cluster *cluster);
 
 /* Makes a scratch directory that only the caller can enter. Its path is in the session's arena. */
 char *private_directory(struct session *session, struct err *err);
-/* Makes tasks small enough for this host, where the user has not sized them. */
-void private_cluster_fit_tasks(struct settings *settings);
+/* Makes tasks small enough for this host, where the user has not sized them. A built-in job
+ * adapts to its memory, so its tasks shrink until there is one for each core. */
+void private_cluster_fit_tasks(struct settings *settings, const char *program);

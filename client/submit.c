@@ -280,7 +280,7 @@ int job_request_run(struct job_request *request, struct session *session,
 {
     Pb__Submission submission = PB__SUBMISSION__INIT;
     if (!session->master)
-        private_cluster_fit_tasks(&session->settings);
+        private_cluster_fit_tasks(&session->settings, request->spec.program);
     if (complete_spec(request, session, err) < 0 ||
         state_needs(request, session, &submission, err) < 0)
         return -1;

@@ -78,6 +78,18 @@ def test_a_private_cluster_sizes_its_tasks_to_a_small_cgroup(private, tmp_path):
 
 
 @needs_cgroups
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+def test_a_built_in_job_uses_two_cores_in_the_memory_of_one_task(private, tmp_path):
+    (tmp_path / "in").write_text("a line\n")
+    with new_cgroup(own_v1_cgroup("memory"), memory_limit_in_bytes=900 << 20) as memory:
+        args = ["wordcount", tmp_path / "in", tmp_path / "out", "--report", tmp_path / "job.html"]
+        private.run("run", *args, preexec_fn=entering(memory))
+    report = (tmp_path / "job.html").read_text()
+    sizes = re.findall(r'mapreduce.map.memory.mb":"(\d+)', report)
+    assert sizes and 256 <= int(sizes[0]) <= 434
+
+
+@needs_cgroups
 def test_the_kernel_stops_a_burst_but_not_page_cache_and_no_cgroup_is_left(tmp_path):
     settings = {**ONE_TRY, "mapreduce.map.memory.mb": 24}
     with new_cgroup(own_v1_cgroup("memory")) as home, FragileCluster(tmp_path, 0) as cluster:
