@@ -21,7 +21,8 @@ def _group(title: str, times: dict[str, float], top: int) -> Iterator[str]:
         y, width = top + row * _ROW_HEIGHT, seconds * scale
         kind = "weft" if name.startswith("weft") else "peer"
         yield f'<text x="24" y="{y + 13}">{escape(name)}</text>'
-        yield f'<rect class="{kind}" x="{_LABEL_WIDTH}" y="{y + 2}" width="{width:.0f}" height="14"/>'
+        place = f'x="{_LABEL_WIDTH}" y="{y + 2}"'
+        yield f'<rect class="{kind}" {place} width="{width:.0f}" height="14"/>'
         yield f'<text x="{_LABEL_WIDTH + width + 6:.0f}" y="{y + 13}">{seconds:.3g} s</text>'
 
 
