@@ -75,7 +75,7 @@ int text_open(struct window *window, uint64_t offset, const struct settings *set
     const char *path = window->range->file->path;
     if (window_open(window, codec_by_suffix(path), offset, err) < 0)
         return -1;
-    if (offset || settings_follow_hadoop(settings) || text_ends_with(path, STEP_LINES_SUFFIX))
+    if (offset || text_ends_with(path, STEP_LINES_SUFFIX))
         return 0;
     if (window_need(window, INSPECTED_BYTES, err) < 0)
         return -1;
@@ -83,6 +83,10 @@ int text_open(struct window *window, uint64_t offset, const struct settings *set
         (struct slice){ window->rest.data, min_u64(window->rest.size, INSPECTED_BYTES) });
     if (!verdict || settings_flag(settings, SETTING_INPUT_ANY_BYTES))
         return 0;
+    if (settings_follow_hadoop(settings)) {
+        window->reader.is_no_text = true;
+        return 0;
+    }
     return err_set(err, ERR_INVALID, "%sthe file is %s", window->codec ? "once decompressed, " : "",
                    verdict);
 }

@@ -4,7 +4,8 @@
 #include "format/window.h"
 
 /* Opens the window at `offset`, through the codec that the file's suffix names. Under weft's rules
- * it refuses a file whose first bytes show that it is not text. */
+ * it refuses a file whose first bytes show that it is not text; under Hadoop's it only notes that.
+ */
 int text_open(struct window *window, uint64_t offset, const struct settings *settings,
               struct err *err);
 /* For a window just opened at 0. Under weft's rules such a file would pass for one long line. */

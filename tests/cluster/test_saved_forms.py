@@ -4,18 +4,21 @@
 """
 
 import bz2
+import contextlib
 import dataclasses
 import gzip
 import io
 import lzma
 import os
+import ssl
 import subprocess
 import tarfile
 import zlib
 from collections.abc import Callable
 
 import pytest
-from harness import read_parts
+from harness import free_address, read_parts, wait_until
+from streaming import sequence_file
 
 TABLE = "Zoë\t2\nann\t10\nZoë\t5\n"
 CSV = 'name,n\n"Zoë, Z",2\nann,10\n"Zoë, Z",5\n'
@@ -90,11 +93,9 @@ CSV_FORMS = DATA_FORMS | {
     "all-quoted": Form(lambda text: text.replace("ann,10", '"ann","10"').encode()),
 }
 # Streaming keeps Hadoop's rules, which take any bytes for text.
-STREAM_FORMS = {
-    name: form
-    for name, form in DATA_FORMS.items()
-    if "utf-16" not in name and (not form.cause or name in TEXT_FORMS or "-as-" in name)
-}
+NO_TEXT = [name for name, form in DATA_FORMS.items() if form.cause and "-as-" not in name]
+NO_TEXT = [name for name in NO_TEXT if "utf-16" in name or name not in TEXT_FORMS]
+STREAM_FORMS = {name: form for name, form in DATA_FORMS.items() if name not in NO_TEXT}
 
 
 @dataclasses.dataclass
@@ -163,8 +164,8 @@ def combinations():
                 yield reader, form
 
 
-def save(directory, form, reader, content):
-    path = directory / form.name.format(reader.suffix)
+def save(directory, form, suffix, content):
+    path = directory / form.name.format(suffix)
     path.parent.mkdir(exist_ok=True)
     if form.is_link:
         path.symlink_to("target")
@@ -182,7 +183,7 @@ def credentials(cluster):
 def test_the_clean_result_or_the_cause(cluster, credentials, tmp_path, reader_name, form_name):
     reader = READERS[reader_name]
     form = reader.forms[form_name]
-    path = save(tmp_path, form, reader, credentials.get(reader_name, reader.content))
+    path = save(tmp_path, form, reader.suffix, credentials.get(reader_name, reader.content))
     (tmp_path / "word").write_text("w\n")
     (tmp_path / "keys").write_text("5\tfive\n")
     words = [word.replace("FILE", str(path)) for word in reader.command.split()]
@@ -194,6 +195,70 @@ def test_the_clean_result_or_the_cause(cluster, credentials, tmp_path, reader_na
     lines = b"".join(read_parts(tmp_path / "out")).decode(form.encoding).split("\n")
     # To sort and streaming, a blank line is a record like any other.
     assert [line for line in lines if line.strip("\t")] == reader.result.splitlines()
+
+
+def test_streaming_remarks_on_what_is_no_text(stream):
+    for name in NO_TEXT:
+        form = DATA_FORMS[name]
+        stream.write("in/" + form.name.format(name).replace(".xz", ""), form.save(TABLE))
+    stream.run(data=TABLE, mapper="wc -c")
+    assert f"was read as text, as in Hadoop (files: {len(NO_TEXT)})" in stream.said
+
+
+def test_a_partition_file_of_text_is_refused(stream):
+    job = {"mapper": "cat", "partitioner": "TotalOrderPartitioner", "numReduceTasks": 2}
+    stream.write("_partition.lst", "m\n")
+    assert "not a SequenceFile" in stream.fail(data="a\n", **job)
+    stream.write("mes clés", sequence_file("Text", "NullWritable", [(b"\1m", b"")]))
+    named = {"total.order.partitioner.path": "mes clés"}
+    assert stream.parts(settings=named, **job) == [b"a\t\n", b""]
+
+
+def test_aws_credentials(s3, store, bucket, tmp_path):
+    bucket.put({"a": b"here"})
+    del s3.env["AWS_ACCESS_KEY_ID"], s3.env["AWS_SECRET_ACCESS_KEY"]
+    keys = f"aws_access_key_id = {store.key_id}\naws_secret_access_key = {store.secret}\n"
+    for name, form in TEXT_FORMS.items():
+        (tmp_path / name).mkdir()
+        path = save(tmp_path / name, form, "", f"# é\n[default]\n{keys}")
+        s3.env["AWS_SHARED_CREDENTIALS_FILE"] = str(path)
+        if name in UTF16.split():
+            assert form.cause in s3.fail("fs", "-cat", bucket / "a")
+        else:
+            assert s3.run("fs", "-cat", bucket / "a").stdout == "here"
+
+
+def certificate_at(address):
+    host, port = address.split(":")
+    with contextlib.suppress(ConnectionRefusedError):
+        return ssl.get_server_certificate((host, int(port)), timeout=30)
+
+
+def test_status_certificates(private, tmp_path):
+    private.run("init", tmp_path)
+    key = "-newkey", "ed25519", "-nodes", "-keyout", "-"
+    command = ["openssl", "req", "-x509", *key, "-subj", "/CN=mine"]
+    pem = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    for name, form in TEXT_FORMS.items():
+        (tmp_path / name).mkdir()
+        path, address = save(tmp_path / name, form, "", pem), free_address()
+        args = [
+            "master",
+            "--secret-file",
+            tmp_path / "secret",
+            "--state",
+            tmp_path / name / "state",
+        ]
+        args += ["--listen", free_address(), "--status", address, "--status-cert", path]
+        if name in f"cr {UTF16}".split():
+            assert "with LF or CRLF, not DER or UTF-16" in private.fail(*args)
+            continue
+        with private.start(*args) as master:
+            try:
+                served = wait_until(lambda address=address: certificate_at(address), name)
+            finally:
+                master.kill()
+        assert served in pem
 
 
 @pytest.mark.parametrize(
