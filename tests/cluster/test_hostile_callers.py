@@ -83,6 +83,8 @@ def test_more_silent_callers_than_descriptors_stop_nothing(small, tmp_path):
                 connection = held.enter_context(connect(address))
                 if number % 2:  # the start of a handshake, or of a request
                     connection.sendall(b"GET /" if address == small.status_address else b"\x16\x03")
+        small.start_worker("--slots", 1)  # its heartbeats need new connections
+        small.await_workers(len(small.workers))
         run_a_job(small, tmp_path)
         assert ask(small.status_address, "/healthz")[0] == 200
 
