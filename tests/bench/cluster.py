@@ -17,7 +17,7 @@ _FLAGS = '--master "$WEFT_MASTER" --secret-file "$WEFT_SECRET_FILE"'
 
 class Cluster:
     def __init__(self, env: Environment, directory: Path, stack: ExitStack) -> None:
-        listen, self._status = _free_addresses(2)
+        listen, self._status = free_addresses(2)
         secret = directory / "conf/secret"
         # Sends weft's commands to this cluster.
         self.env = {**env, "WEFT_MASTER": listen, "WEFT_SECRET_FILE": str(secret)}
@@ -73,7 +73,7 @@ def has_app_master(worker: Process) -> bool:
     return False
 
 
-def _free_addresses(count: int) -> list[str]:
+def free_addresses(count: int) -> list[str]:
     with ExitStack() as stack:  # held together, so that the ports differ
         held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
         ports = [listener.getsockname()[1] for listener in held]

@@ -8,7 +8,6 @@ import argparse
 import os
 import secrets
 import shutil
-import socket
 import statistics
 import sys
 import time
@@ -20,6 +19,7 @@ from pathlib import Path
 import cache
 import datasets
 from answers import unordered_digest
+from cluster import free_addresses
 from errors import Failed, Missing
 from measure import Environment, Process, weft_environment
 
@@ -80,9 +80,7 @@ def _environment(weft: Path, address: str) -> Environment:
 
 @contextmanager
 def _store(weft: Path, directory: Path) -> Iterator[Environment]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    [address] = free_addresses(1)
     env = _environment(weft, address)
     if not all(shutil.which(name, path=env["PATH"]) for name in ("minio", "rclone")):
         raise Missing(f"no minio or no rclone: {_GET_TOOLS}")

@@ -67,13 +67,14 @@ def _spark_home() -> Path:
 
 
 def _compile(name: str, classpath: str) -> Path:
-    source = JOBS / f"{name}.java"
-    version = hashlib.sha256(source.read_bytes() + classpath.encode()).hexdigest()[:12]
+    sources = b"".join(path.read_bytes() for path in sorted(JOBS.glob("*.java")))
+    version = hashlib.sha256(sources + classpath.encode()).hexdigest()[:12]
 
     def build(jar: Path) -> None:
         classes = jar.with_name("classes")
         javac = _program("javac", _GET_JAVA)
-        _run(javac, "-proc:none", "-cp", classpath, "-d", classes, source)
+        paths = "-cp", classpath, "-sourcepath", JOBS, "-d", classes
+        _run(javac, "-proc:none", *paths, JOBS / f"{name}.java")
         _run(_program("jar", _GET_JAVA), "cf", jar, "-C", classes, ".")
 
     return cache.cached(f"{name}-{version}.jar", build)

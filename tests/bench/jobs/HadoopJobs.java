@@ -22,8 +22,8 @@ import org.apache.hadoop.mapreduce.lib.reduce.IntSumReducer;
 
 /** Usage: HadoopJobs sort|wordcount IN OUT, on the local runner, with scratch files in ".". */
 public final class HadoopJobs {
-    private static final int CORES = Runtime.getRuntime().availableProcessors();
-    private static final long MB = 1 << 20;
+    private static final int CORES = LocalHadoop.CORES;
+    private static final long MB = LocalHadoop.MB;
     private static final int SAMPLES = 1000;
 
     public static void main(String[] args) throws Exception {
@@ -41,20 +41,10 @@ public final class HadoopJobs {
     }
 
     private static Configuration tunedFor(long inputBytes) {
-        Configuration conf = new Configuration();
-        conf.set("hadoop.tmp.dir", new File("hadoop").getAbsolutePath());
-        conf.set("mapreduce.jobtracker.staging.root.dir", "${hadoop.tmp.dir}/staging");
-        conf.setInt("mapreduce.local.map.tasks.maximum", CORES);
-        conf.setInt("mapreduce.local.reduce.tasks.maximum", CORES);
-        conf.setLong("mapreduce.input.fileinputformat.split.minsize", 128 * MB);
-        conf.setInt("mapreduce.client.completion.pollinterval", 20);
-        conf.setInt("io.file.buffer.size", 128 * 1024);
+        Configuration conf = LocalHadoop.tuned();
         // A tiny job should not pay to clear a big buffer or to start more reducers.
         conf.setLong("mapreduce.task.io.sort.mb", Math.min(400, 1 + 4 * inputBytes / MB));
         conf.setInt("mapreduce.job.reduces", inputBytes < MB ? 1 : CORES);
-        // Local reducers share one heap, and each would otherwise count on all of it.
-        conf.setLong("mapreduce.reduce.memory.totalbytes",
-                     Runtime.getRuntime().maxMemory() / (2L * CORES));
         return conf;
     }
 

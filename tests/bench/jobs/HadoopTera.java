@@ -7,7 +7,6 @@ import java.nio.file.Files;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.zip.CRC32;
-import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.BytesWritable;
 import org.apache.hadoop.io.LongWritable;
@@ -29,13 +28,12 @@ import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
  * runner, with scratch files in ".". Hadoop's own three are in a jar that Spark does not ship.
  */
 public final class HadoopTera {
-    private static final int CORES = Runtime.getRuntime().availableProcessors();
-    private static final long MB = 1 << 20;
+    private static final int CORES = LocalHadoop.CORES;
     private static final int RECORD = 100;
     private static final int KEY = 10;
 
     public static void main(String[] args) throws Exception {
-        Job job = Job.getInstance(tuned());
+        Job job = Job.getInstance(LocalHadoop.tuned());
         switch (args[0]) {
             case "teragen" -> setUpGenerate(job, Long.parseLong(args[1]));
             case "terasort" -> setUpSort(job, args[1]);
@@ -44,21 +42,6 @@ public final class HadoopTera {
         }
         FileOutputFormat.setOutputPath(job, new Path(args[2]));
         System.exit(job.waitForCompletion(false) ? 0 : 1);
-    }
-
-    private static Configuration tuned() {
-        Configuration conf = new Configuration();
-        conf.set("hadoop.tmp.dir", new File("hadoop").getAbsolutePath());
-        conf.set("mapreduce.jobtracker.staging.root.dir", "${hadoop.tmp.dir}/staging");
-        conf.setInt("mapreduce.local.map.tasks.maximum", CORES);
-        conf.setInt("mapreduce.local.reduce.tasks.maximum", CORES);
-        conf.setLong("mapreduce.input.fileinputformat.split.minsize", 128 * MB);
-        conf.setInt("mapreduce.client.completion.pollinterval", 20);
-        conf.setInt("io.file.buffer.size", 128 * 1024);
-        // Local reducers share one heap, and each would otherwise count on all of it.
-        conf.setLong("mapreduce.reduce.memory.totalbytes",
-                     Runtime.getRuntime().maxMemory() / (2L * CORES));
-        return conf;
     }
 
     /** The input has the number of rows on a line for each map. */
