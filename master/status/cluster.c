@@ -20,6 +20,7 @@ struct totals totals_of(const struct master *master)
     struct totals totals = { .of[TOTAL_WORKERS] = list->n_nodes };
     for (size_t i = 0; i < list->n_nodes; i++) {
         const Pb__NodeStatus *status = list->nodes[i];
+        totals.draining_workers += status->state != PB__NODE_STATE__ACTIVE;
         totals.of[TOTAL_SLOTS] += status->node->slots;
         totals.of[TOTAL_USED_SLOTS] += status->used_slots;
         totals.of[TOTAL_MEMORY_MB] += status->node->memory_mb;

@@ -62,12 +62,9 @@ static const char *lower_case(struct exposition *out, const char *name)
 static void add_workers(struct exposition *out, const struct master *master)
 {
     struct totals totals = totals_of(master);
-    const Pb__NodeList *list = cluster_node_list(&master->cluster, out->arena);
-    double draining = 0;
-    for (size_t i = 0; i < list->n_nodes; i++)
-        draining += list->nodes[i]->state != PB__NODE_STATE__ACTIVE;
     single(out, "workers", "Workers in the cluster.", (double)totals.of[TOTAL_WORKERS]);
-    single(out, "workers_draining", "Workers that take no new work.", draining);
+    single(out, "workers_draining", "Workers that take no new work.",
+           (double)totals.draining_workers);
     single(out, "workers_lost_total", "Workers that went away without draining.",
            (double)master->tally.workers_lost);
     single(out, "slots", "Task slots on all workers.", (double)totals.of[TOTAL_SLOTS]);

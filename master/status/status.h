@@ -21,6 +21,7 @@ enum total {
 
 struct totals {
     uint64_t of[TOTALS];
+    uint64_t draining_workers; /* not kept over time */
 };
 
 #define USAGE_SAMPLES 1800

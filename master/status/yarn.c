@@ -59,14 +59,11 @@ void answer_yarn_metrics(struct query *query)
     const struct tally *tally = &master->tally;
     const struct totals totals = totals_of(master);
     const uint64_t *total = totals.of;
-    uint64_t containers = 0, pending = 0, draining = 0;
+    uint64_t containers = 0, pending = 0;
     VEC_EACH (job, &master->cluster.active) {
         containers += (*job)->containers.count;
         pending += left_of((*job)->wanted, (*job)->granted);
     }
-    const Pb__NodeList *nodes = cluster_node_list(&master->cluster, &query->arena);
-    for (size_t i = 0; i < nodes->n_nodes; i++)
-        draining += nodes->nodes[i]->state != PB__NODE_STATE__ACTIVE;
     const struct number numbers[] = {
         { "appsSubmitted", tally_all_jobs(tally) + master->cluster.active.count },
         { "appsCompleted", tally->jobs_ended[PB__JOB_STATE__SUCCEEDED] },
@@ -86,11 +83,11 @@ void answer_yarn_metrics(struct query *query)
         { "containersReserved", 0 },
         { "containersPending", pending },
         { "totalNodes", total[TOTAL_WORKERS] },
-        { "activeNodes", total[TOTAL_WORKERS] - draining },
+        { "activeNodes", total[TOTAL_WORKERS] - totals.draining_workers },
         /* A worker that has gone is forgotten, so these stay 0. */
         { "lostNodes", 0 },
         { "unhealthyNodes", 0 },
-        { "decommissioningNodes", draining },
+        { "decommissioningNodes", totals.draining_workers },
         { "decommissionedNodes", 0 },
         { "rebootedNodes", 0 },
         { "shutdownNodes", 0 },
