@@ -10,6 +10,7 @@
 #include "client/replay.h"
 #include "client/report.h"
 #include "client/report_file.h"
+#include "storage/history.h"
 
 static void add_phase(struct table *table, const Pb__PhaseReport *phase)
 {
@@ -109,7 +110,7 @@ static int explain(struct job_command *command, struct err *err)
 
 static int show_logs(struct job_command *command, struct err *err)
 {
-    const char *wanted = command->attempt ? command->attempt : "attempt_";
+    const char *wanted = command->attempt ? command->attempt : LOG_PREFIX;
     struct attempt_id id;
     if (command->attempt && !attempt_name_parse(wanted, command->id, &id))
         return err_set(err, ERR_INVALID, "%s is not an attempt of %s", wanted, command->id);

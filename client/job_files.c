@@ -143,8 +143,8 @@ Pb__JobSettings *job_files_settings(struct session *session, const char *job, st
                : read_recorded(session, job, SETTINGS_FILE, reply, &session->arena, err);
 }
 
-Pb__Timeline *job_files_timeline(struct session *session, const char *job, uint64_t cursor,
-                                 struct arena *arena, struct err *err)
+static Pb__Timeline *timeline_piece(struct session *session, const char *job, uint64_t cursor,
+                                    struct arena *arena, struct err *err)
 {
     Pb__GetTimeline request = PB__GET_TIMELINE__INIT;
     request.job = (char *)job;
@@ -154,6 +154,21 @@ Pb__Timeline *job_files_timeline(struct session *session, const char *job, uint6
         return call(session, &request.base, reply, arena, err);
     return read_recorded(session, job, arena_printf(arena, TIMELINE_FILE, cursor), reply, arena,
                          err);
+}
+
+int job_files_timeline(struct session *session, const char *job, uint64_t cursor,
+                       timeline_visit_fn *visit, void *context, struct err *err)
+{
+    int rc = 0;
+    for (bool more = true; more;) {
+        struct arena arena = { 0 };
+        const Pb__Timeline *piece = timeline_piece(session, job, cursor, &arena, err);
+        rc = piece ? visit(context, piece, cursor, err) : -1;
+        more = rc == 0 && piece->more;
+        cursor = more ? piece->cursor : 0;
+        arena_free(&arena);
+    }
+    return rc;
 }
 
 char **job_files_list(struct session *session, const char *job, struct err *err)
@@ -181,32 +196,34 @@ static bool is_listed_failure(const Pb__JobReport *report, const char *attempt)
     return false;
 }
 
-static int record_message(const char *root, const char *job, const char *name,
+struct recorder {
+    struct session *session;
+    const char *root, *job;
+};
+
+static int record_message(const struct recorder *to, const char *name,
                           const ProtobufCMessage *message, struct err *err)
 {
     struct buf packed = { 0 };
     message_pack(message, &packed);
-    int rc = history_write(root, job, name, 0, buf_slice(&packed), err);
+    int rc = history_write(to->root, to->job, name, 0, buf_slice(&packed), err);
     buf_free(&packed);
     return rc;
 }
 
-static int record_for_report(struct session *session, const char *root, const char *job,
-                             struct err *err)
+static int record_piece(void *context, const Pb__Timeline *piece, uint64_t cursor, struct err *err)
 {
-    const Pb__JobSettings *settings = job_files_settings(session, job, err);
-    int rc = settings ? record_message(root, job, SETTINGS_FILE, &settings->base, err) : -1;
-    uint64_t cursor = 0;
-    for (bool more = true; rc == 0 && more;) {
-        struct arena arena = { 0 };
-        const Pb__Timeline *piece = job_files_timeline(session, job, cursor, &arena, err);
-        const char *name = arena_printf(&arena, TIMELINE_FILE, cursor);
-        rc = piece ? record_message(root, job, name, &piece->base, err) : -1;
-        more = piece && piece->more;
-        cursor = piece ? piece->cursor : 0;
-        arena_free(&arena);
-    }
-    return rc;
+    const struct recorder *to = context;
+    return record_message(to, arena_printf(&to->session->arena, TIMELINE_FILE, cursor),
+                          &piece->base, err);
+}
+
+static int record_for_report(struct recorder *to, struct err *err)
+{
+    const Pb__JobSettings *settings = job_files_settings(to->session, to->job, err);
+    if (!settings || record_message(to, SETTINGS_FILE, &settings->base, err) < 0)
+        return -1;
+    return job_files_timeline(to->session, to->job, 0, record_piece, to, err);
 }
 
 int job_files_record_failure(struct session *session, const Pb__JobStatus *status, struct err *err)
@@ -219,7 +236,7 @@ int job_files_record_failure(struct session *session, const Pb__JobStatus *statu
     struct buf file = { 0 };
     int rc = 0;
     for (; rc == 0 && *names; names++, file.size = 0) {
-        bool is_log = text_starts_with(*names, "attempt_");
+        bool is_log = text_starts_with(*names, LOG_PREFIX);
         if (is_log ? !is_listed_failure(report, *names) : !digest_text_is_valid(*names))
             continue;
         rc = job_files_read(session, job, *names, &file, err);
@@ -230,10 +247,11 @@ int job_files_record_failure(struct session *session, const Pb__JobStatus *statu
             rc = history_write(root, job, *names, 0, slice_from(buf_slice(&file), file.size - kept),
                                err);
     }
+    struct recorder recorder = { session, root, job };
     struct err ignored; /* replay needs none of it, and --report says what is missing */
-    (void)record_for_report(session, root, job, &ignored);
+    (void)record_for_report(&recorder, &ignored);
     if (rc == 0)
-        rc = record_message(root, job, STATUS_FILE, &status->base, err);
+        rc = record_message(&recorder, STATUS_FILE, &status->base, err);
     buf_free(&file);
     history_prune(root, RECORDS_KEPT);
     return rc;

@@ -17,9 +17,12 @@ int job_files_read(struct session *session, const char *job, const char *name, s
 /* Appends the rest of a log. */
 int job_files_read_from(struct session *session, const char *job, const char *name, uint64_t offset,
                         struct buf *out, struct err *err);
-/* The next piece of its timeline, in `arena`. */
-Pb__Timeline *job_files_timeline(struct session *session, const char *job, uint64_t cursor,
-                                 struct arena *arena, struct err *err);
+/* `piece` starts at `cursor`, and lasts for the call. */
+typedef int timeline_visit_fn(void *context, const Pb__Timeline *piece, uint64_t cursor,
+                              struct err *err);
+/* Visits what its timeline has from `cursor` on: one piece at least, unless it fails. */
+int job_files_timeline(struct session *session, const char *job, uint64_t cursor,
+                       timeline_visit_fn *visit, void *context, struct err *err);
 
 /* Copies what replaying and reporting a failure need from a private cluster that is about to stop.
  */

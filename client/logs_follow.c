@@ -1,5 +1,5 @@
-/* weft job logs --follow. The timeline says which attempts run and which have ended, so a log is
- * read only for as long as it can grow. */
+/* weft job logs --follow. The timeline says which logs can grow. It lacks the attempts that a lost
+ * AppMaster never reported, so once the job has ended every log is read to its end. */
 #include <errno.h>
 
 #include "base/clock.h"
@@ -7,49 +7,37 @@
 #include "base/job_status.h"
 #include "client/job_files.h"
 #include "client/logs.h"
+#include "storage/history.h"
 
 #define POLL_MS 200
 #define LONGEST_HELD_LINE (64 * KIB)
-
-struct place {
-    struct attempt_id id;
-    uint64_t offset;
-};
 
 struct follower {
     struct session *session;
     const char *job;
     const char *wanted; /* NULL for all */
     bool json;
-    VEC(struct place) running;
+    uint64_t cursor;
+    json_t *printed; /* how many bytes of each log */
     struct id_text last_printed;
     bool mid_line;
-    bool wanted_has_ended;
+    bool job_has_ended, wanted_has_ended;
 };
 
-static void print_piece(struct follower *follower, struct id_text name, struct slice piece)
+static void print_piece(struct follower *follower, const char *name, struct slice piece)
 {
     if (follower->json) {
-        json_t *line = json_pack("{ss so}", "attempt", name.text, "text", bytes_json(piece));
+        json_t *line = json_pack("{ss so}", "attempt", name, "text", bytes_json(piece));
         (void)json_dumpf(line, stdout, 0);
         putchar('\n');
         json_decref(line);
         return;
     }
-    if (!follower->wanted && strcmp(follower->last_printed.text, name.text) != 0)
-        printf("%s" LOG_HEADING, follower->mid_line ? "\n" : "", name.text);
+    if (!follower->wanted && strcmp(follower->last_printed.text, name) != 0)
+        printf("%s" LOG_HEADING, follower->mid_line ? "\n" : "", name);
     logs_write(stdout, piece);
-    follower->last_printed = name;
+    (void)snprintf(follower->last_printed.text, sizeof follower->last_printed.text, "%s", name);
     follower->mid_line = piece.data[piece.size - 1] != '\n';
-}
-
-static struct place *place_of(struct follower *follower, struct attempt_id id)
-{
-    VEC_EACH (place, &follower->running)
-        if (attempt_id_equal(place->id, id))
-            return place;
-    vec_push(&follower->running, ((struct place){ .id = id }));
-    return &follower->running.items[follower->running.count - 1];
 }
 
 /* An unfinished line waits, so that no heading splits it, nor any character in it. */
@@ -60,60 +48,83 @@ static struct slice whole_lines(struct slice news)
     return news.size - size > LONGEST_HELD_LINE ? news : (struct slice){ news.data, size };
 }
 
-static int print_news(struct follower *follower, const Pb__Attempt *attempt, struct err *err)
+static int print_news(struct follower *follower, const char *name, bool has_ended, struct err *err)
 {
-    struct id_text name = attempt_name(follower->job, attempt_id_of(attempt->id));
-    if (follower->wanted && strcmp(follower->wanted, name.text) != 0)
-        return 0;
-    bool ended = attempt->state != PB__ATTEMPT__STATE__RUNNING;
-    struct place *place = place_of(follower, attempt_id_of(attempt->id));
+    json_int_t printed = json_integer_value(json_object_get(follower->printed, name));
     struct buf news = { 0 };
     int rc =
-        job_files_read_from(follower->session, follower->job, name.text, place->offset, &news, err);
-    struct slice piece = ended ? buf_slice(&news) : whole_lines(buf_slice(&news));
-    if (piece.size)
+        job_files_read_from(follower->session, follower->job, name, (uint64_t)printed, &news, err);
+    struct slice piece = has_ended ? buf_slice(&news) : whole_lines(buf_slice(&news));
+    if (piece.size) {
         print_piece(follower, name, piece);
-    place->offset += piece.size;
+        (void)json_object_set_new(follower->printed, name,
+                                  json_integer(printed + (json_int_t)piece.size));
+    }
     buf_free(&news);
-    if (ended)
-        vec_remove(&follower->running, place - follower->running.items, 1);
-    follower->wanted_has_ended = ended && follower->wanted;
-    return rc < 0 && err->kind != ERR_NOT_FOUND ? -1 : 0;
+    if (rc < 0 && err->kind != ERR_NOT_FOUND)
+        return -1;
+    return fflush(stdout) == 0 ? 0 : err_sys(err, errno, "write the log");
 }
 
-static int print_all_news(struct follower *follower, const Pb__Timeline *piece, struct err *err)
+static int take_piece(void *context, const Pb__Timeline *piece, uint64_t cursor, struct err *err)
 {
-    for (size_t i = 0; i < piece->n_ended; i++)
-        if (print_news(follower, piece->ended[i], err) < 0)
+    (void)cursor;
+    struct follower *follower = context;
+    follower->cursor = piece->cursor;
+    follower->job_has_ended = piece->final;
+    for (size_t i = 0; i < piece->n_ended + piece->n_running; i++) {
+        bool has_ended = i < piece->n_ended;
+        const Pb__Attempt *attempt =
+            has_ended ? piece->ended[i] : piece->running[i - piece->n_ended];
+        struct id_text name = attempt_name(follower->job, attempt_id_of(attempt->id));
+        if (follower->wanted)
+            follower->wanted_has_ended |= has_ended && strcmp(follower->wanted, name.text) == 0;
+        else if (print_news(follower, name.text, has_ended, err) < 0)
             return -1;
-    for (size_t i = 0; i < piece->n_running; i++)
-        if (print_news(follower, piece->running[i], err) < 0)
+    }
+    return 0;
+}
+
+static int follow_to_the_end(struct follower *follower, struct err *err)
+{
+    for (;; sleep_ms(POLL_MS)) {
+        if (job_files_timeline(follower->session, follower->job, follower->cursor, take_piece,
+                               follower, err) < 0)
             return -1;
-    return fflush(stdout) == 0 ? 0 : err_sys(err, errno, "write the log");
+        bool is_over = follower->job_has_ended || follower->wanted_has_ended;
+        if (follower->wanted && print_news(follower, follower->wanted, is_over, err) < 0)
+            return -1;
+        if (is_over)
+            return 0;
+    }
+}
+
+static int print_what_is_left(struct follower *follower, struct err *err)
+{
+    char **names = job_files_list(follower->session, follower->job, err);
+    for (char **name = names; name && *name; name++)
+        if (text_starts_with(*name, LOG_PREFIX) && print_news(follower, *name, true, err) < 0)
+            return -1;
+    return names ? 0 : -1;
 }
 
 int logs_follow(struct session *session, const char *job, const char *attempt, bool json,
                 struct err *err)
 {
-    struct follower follower = { .session = session, .job = job, .wanted = attempt, .json = json };
+    struct follower follower = {
+        .session = session,
+        .job = job,
+        .wanted = attempt,
+        .json = json,
+        .printed = json_object(),
+    };
     if (session->client)
         rpc_client_set_patience(session->client, RPC_PATIENCE_MS); /* for a master that restarts */
-    int rc = 0;
-    uint64_t cursor = 0;
-    for (bool over = false; !over;) {
-        struct arena arena = { 0 };
-        const Pb__Timeline *piece = job_files_timeline(session, job, cursor, &arena, err);
-        rc = piece ? print_all_news(&follower, piece, err) : -1;
-        over = rc < 0 || follower.wanted_has_ended || (piece->final && !piece->more);
-        if (!over) {
-            cursor = piece->cursor;
-            if (!piece->more)
-                sleep_ms(POLL_MS);
-        }
-        arena_free(&arena);
-    }
-    vec_free(&follower.running);
-    return rc < 0 || !attempt || follower.wanted_has_ended
-               ? rc
-               : err_set(err, ERR_NOT_FOUND, "%s has ended without an attempt %s", job, attempt);
+    int rc = follow_to_the_end(&follower, err);
+    if (rc == 0 && !attempt)
+        rc = print_what_is_left(&follower, err);
+    else if (rc == 0 && !follower.wanted_has_ended && !json_object_size(follower.printed))
+        rc = err_set(err, ERR_NOT_FOUND, "%s has ended without an attempt %s", job, attempt);
+    json_decref(follower.printed);
+    return rc;
 }

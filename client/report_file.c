@@ -13,6 +13,7 @@
 #include "client/job_files.h"
 #include "monitor/explanation.h"
 #include "monitor/job_json.h"
+#include "storage/history.h"
 #include "web/report.h"
 
 #define MOST_LOGS 200
@@ -61,28 +62,16 @@ struct writer {
 };
 
 /* Piece by piece, as a tree of JSON values is many times the size of its text. */
-static int add_timeline(struct writer *writer, struct err *err)
+static int add_piece(void *context, const Pb__Timeline *piece, uint64_t cursor, struct err *err)
 {
-    buf_printf(&writer->page, "\"timeline\":[");
-    uint64_t cursor = 0;
-    for (bool more = true; more;) {
-        struct arena arena = { 0 };
-        const Pb__Timeline *piece =
-            job_files_timeline(writer->session, writer->job, cursor, &arena, err);
-        if (!piece) {
-            arena_free(&arena);
-            return -1;
-        }
-        for (size_t i = 0; i < piece->n_ended && writer->failed.count < MOST_LOGS; i++)
-            if (piece->ended[i]->state == PB__ATTEMPT__STATE__FAILED)
-                vec_push(&writer->failed,
-                         attempt_name(writer->job, attempt_id_of(piece->ended[i]->id)));
-        web_report_json(&writer->page, timeline_json(writer->job, piece));
-        cursor = piece->cursor;
-        more = piece->more;
-        buf_append_byte(&writer->page, more ? ',' : ']');
-        arena_free(&arena);
-    }
+    (void)cursor, (void)err;
+    struct writer *writer = context;
+    for (size_t i = 0; i < piece->n_ended && writer->failed.count < MOST_LOGS; i++)
+        if (piece->ended[i]->state == PB__ATTEMPT__STATE__FAILED)
+            vec_push(&writer->failed,
+                     attempt_name(writer->job, attempt_id_of(piece->ended[i]->id)));
+    web_report_json(&writer->page, timeline_json(writer->job, piece));
+    buf_append_byte(&writer->page, piece->more ? ',' : ']');
     return 0;
 }
 
@@ -111,7 +100,7 @@ static int add_logs(struct writer *writer, struct err *err)
         return -1;
     json_t *logs = json_object();
     for (char **name = names; *name; name++)
-        if (text_starts_with(*name, "attempt_"))
+        if (text_starts_with(*name, LOG_PREFIX))
             (void)json_object_set_new(logs, *name, json_null());
     int rc = 0, count = 0;
     for (size_t i = 0; rc >= 0 && i < writer->failed.count; i++)
@@ -139,8 +128,9 @@ static int make_page(struct writer *writer, const Pb__JobStatus *status, struct 
                     json_pack("{so so so}", "job", job_status_json(status), "explanation",
                               explain_json(status->record), "settings",
                               settings ? job_settings_json(settings) : json_null()));
-    buf_append_byte(&writer->page, ',');
-    if (add_timeline(writer, err) < 0 || add_logs(writer, err) < 0)
+    buf_printf(&writer->page, ",\"timeline\":[");
+    if (job_files_timeline(writer->session, writer->job, 0, add_piece, writer, err) < 0 ||
+        add_logs(writer, err) < 0)
         return -1;
     buf_append_byte(&writer->page, '}');
     web_report_tail(&writer->page);

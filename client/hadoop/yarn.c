@@ -8,6 +8,7 @@
 #include "client/hadoop/tools.h"
 #include "client/logs.h"
 #include "client/report.h"
+#include "storage/history.h"
 
 #define APPLICATION_TYPE "MAPREDUCE"
 #define APPLICATION_ROW "%30s\t%20s\t%20s\t%10s\t%10s\t%18s\t%18s\t%15s\t%35s\n"
@@ -151,7 +152,7 @@ static int show_logs(struct session *session, char **operands, struct err *err)
                            "prints one attempt's log",
                            *option);
     const Pb__JobStatus *status = jobs_find(session, operands[0], err);
-    int count = status ? logs_print(session, status->record, "attempt_",
+    int count = status ? logs_print(session, status->record, LOG_PREFIX,
                                     (struct log_target){ .file = stdout }, err)
                        : -1;
     if (count == 0)

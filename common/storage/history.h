@@ -8,6 +8,8 @@
 /* Of a failed job's staged files, those are kept that fit in this together. */
 #define HISTORY_MOST_STAGED_BYTES (64 * MIB)
 
+#define LOG_PREFIX "attempt_" /* a log has the name of its attempt */
+
 /* Fails for a malformed id or name. */
 char *history_path(const char *root, const char *job, const char *name, struct arena *arena,
                    struct err *err);

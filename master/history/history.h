@@ -7,11 +7,9 @@
 #include "net/rpc_server.h"
 #include "proto/master.pb-c.h"
 
-#define TIMELINE_FILE                                                                              \
-    "timeline_1"                   /* Attempts, as engine/message_log.h; the number is the format  \
-                                    */
+/* The number in a name is the file's format. */
+#define TIMELINE_FILE "timeline_1" /* Attempts, as engine/message_log.h */
 #define SETTINGS_FILE "settings_1" /* a JobSettings */
-#define LOG_PREFIX "attempt_"
 
 struct master;
 struct cluster_job;

@@ -4,8 +4,10 @@ import json
 import re
 
 import pytest
+from fragile import FragileCluster
 from harness import Cluster, wait_until
 from jobs import Gate
+from status_client import monitor_of
 from terminal import Terminal
 from unruly import RAW, SHOWN, attempt_of, unruly_job
 
@@ -99,6 +101,14 @@ def test_tables_line_up(cluster, failed):
             assert all(re.match(r"  \S", row[column.start() :]) for row in rows)
 
 
+def joined(lines):
+    """Each attempt's log, from what --follow --json prints."""
+    logs = {}
+    for piece in map(json.loads, lines):
+        logs[piece["attempt"]] = logs.get(piece["attempt"], "") + piece["text"]
+    return logs
+
+
 def test_follow_prints_logs_while_they_grow(cluster, gate, tmp_path):
     job = cluster.json(*unruly_job(tmp_path, "pass", gate.order), "--detach")["id"]
     held = attempt_of(job, 1)
@@ -116,9 +126,7 @@ def test_follow_prints_logs_while_they_grow(cluster, gate, tmp_path):
         assert [everything.finish(), one.wait()] == [0, 0]
         assert everything.seen.count("through the gate\n") == 1
         assert everything.seen.count(f"log {SHOWN}\n") == 2
-        followed = {}
-        for piece in map(json.loads, lines.stdout):
-            followed[piece["attempt"]] = followed.get(piece["attempt"], "") + piece["text"]
+        followed = joined(lines.stdout)
     assert followed == cluster.json("job", "logs", job)
     whole = cluster.run("job", "logs", job, held).stdout
     assert (tmp_path / "one").read_text(errors="replace") == whole
@@ -138,3 +146,21 @@ def test_follow_outlasts_a_restart_of_the_master(gate, tmp_path):
             gate.open()
             assert terminal.finish() == 0
             assert terminal.seen.count("log ") == terminal.seen.count("through the gate") == 1
+
+
+def test_follow_finds_a_log_whose_attempt_is_not_in_the_timeline(gate, tmp_path):
+    with FragileCluster(tmp_path / "cluster", workers=1) as cluster:
+        job = cluster.json(*unruly_job(tmp_path, gate.order), "--detach")["id"]
+        lost, follow = attempt_of(job, 0), ("job", "logs", "--follow", job)
+        wait_until(lambda: lost in cluster.json("job", "logs", job), "its log")
+        cluster.kill_master()  # only these two know that it runs
+        cluster.containers("appmaster")[0].kill()
+        cluster.start_master()
+        cluster.await_workers(1)
+        with Terminal(cluster, *follow, lost) as terminal:
+            wait_until(lambda: "log " in terminal.seen, "the log, while the job runs")
+            gate.open()
+            assert terminal.finish() == 0
+        assert lost not in [each["id"] for each in monitor_of(cluster).attempts(job)]
+        followed = joined(cluster.run(*follow, "--json").stdout.splitlines())
+        assert len(followed) == 2 and followed == cluster.json("job", "logs", job)
