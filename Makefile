@@ -56,6 +56,8 @@ $(BUILD)/obj/%.o: %.c Makefile | $(GENERATED)
 
 $(BUILD)/obj/client/compile.o: common/include/weft/job.h
 $(BUILD)/obj/common/web/files.o: $(wildcard common/web/pages/*)
+# They embed files through the assembler, which link-time optimisation loses track of.
+$(BUILD)/obj/client/compile.o $(BUILD)/obj/common/web/files.o: override CFLAGS += -fno-lto
 $(BUILD)/obj/worker/jobs/%.o: SOURCE_FLAGS += -DWEFT_BUILT_IN
 
 $(BUILD)/tests/unit-tests: $(UNIT_OBJECTS) $(LIBRARY)
