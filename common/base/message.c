@@ -59,6 +59,24 @@ void *message_clone(struct arena *arena, const ProtobufCMessage *message)
     return copy;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): no message contains itself
+void message_drop_unknown_fields(ProtobufCMessage *message)
+{
+    message->n_unknown_fields = 0;
+    for (unsigned i = 0; i < message->descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
+        if (field->type != PROTOBUF_C_TYPE_MESSAGE)
+            continue;
+        bool is_list = field->label == PROTOBUF_C_LABEL_REPEATED;
+        void *member = (char *)message + field->offset;
+        ProtobufCMessage **parts = is_list ? *(ProtobufCMessage ***)member : member;
+        size_t count =
+            is_list ? *(size_t *)((char *)message + field->quantifier_offset) : *parts != NULL;
+        while (count)
+            message_drop_unknown_fields(parts[--count]);
+    }
+}
+
 void *message_grow(struct arena *arena, void *items, size_t count, size_t item_size)
 {
     if (count & (count - 1)) /* capacity is the next power of two */

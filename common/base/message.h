@@ -13,6 +13,8 @@ void message_pack(const ProtobufCMessage *message, struct buf *out);
 void *message_unpack(struct arena *arena, const ProtobufCMessageDescriptor *descriptor,
                      struct slice bytes, struct err *err);
 void *message_clone(struct arena *arena, const ProtobufCMessage *message) NEVER_NULL;
+/* At any depth. protobuf-c keeps them, and would pack them into whatever is stored or passed on. */
+void message_drop_unknown_fields(ProtobufCMessage *message);
 
 void *message_grow(struct arena *arena, void *items, size_t count, size_t item_size) NEVER_NULL;
 

@@ -36,10 +36,22 @@ static struct bufferevent *open_connection(struct event_base *loop, void *contex
     return connection;
 }
 
+/* evhttp reads no body of a HEAD, nor of most encodings, and would take it for the next request.
+ * A proxy would then give that one's reply to someone else. */
+static bool may_have_unread_body(struct evhttp_request *request)
+{
+    const struct evkeyvalq *headers = evhttp_request_get_input_headers(request);
+    return evhttp_find_header(headers, "Transfer-Encoding") ||
+           (evhttp_request_get_command(request) == EVHTTP_REQ_HEAD &&
+            evhttp_find_header(headers, "Content-Length"));
+}
+
 static void on_request(struct evhttp_request *request, void *context)
 {
     const struct http_server *server = context;
     connection_note_request(evhttp_request_get_connection(request));
+    if (may_have_unread_body(request))
+        http_add_header(request, "Connection", "close");
     server->handle(request, server->context);
 }
 
@@ -79,7 +91,9 @@ void http_reply(struct evhttp_request *request, int status, const char *content_
                 struct slice body)
 {
     http_add_header(request, "Content-Type", content_type);
-    if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD) /* evhttp would send it */
-        (void)evbuffer_add(evhttp_request_get_output_buffer(request), body.data, body.size);
+    if (evhttp_request_get_command(request) == EVHTTP_REQ_HEAD) /* evhttp would send it */
+        body = SLICE_EMPTY;
+    if (evbuffer_add(evhttp_request_get_output_buffer(request), body.data, body.size) < 0)
+        abort(); /* an empty body would pass for an empty list */
     evhttp_send_reply(request, status, NULL, NULL);
 }

@@ -109,12 +109,14 @@ static ssize_t transfer(struct rpc_client *client, bool sending, char *bytes, si
     ssize_t moved;
     do {
         errno = 0;
-        if (client->ssl)
+        if (client->ssl) {
+            ERR_clear_error(); /* SSL_get_error() would take another library's for this call's */
             moved = sending ? SSL_write(client->ssl, bytes, limit)
                             : SSL_read(client->ssl, bytes, limit);
-        else
+        } else {
             moved = sending ? send(client->fd, bytes, (size_t)limit, MSG_NOSIGNAL)
                             : recv(client->fd, bytes, (size_t)limit, 0);
+        }
     } while (moved <= 0 && await_peer(client, sending, moved));
     if (moved > 0)
         return moved;

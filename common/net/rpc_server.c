@@ -335,10 +335,13 @@ static int admit(struct open_call *open, struct err *err)
 
     struct evbuffer *body = evhttp_request_get_input_buffer(open->http);
     struct slice bytes = { (char *)evbuffer_pullup(body, -1), evbuffer_get_length(body) };
-    open->call.request = message_unpack(&open->call.arena, open->method->request, bytes, err);
-    if (!open->call.request)
+    ProtobufCMessage *request =
+        message_unpack(&open->call.arena, open->method->request, bytes, err);
+    if (!request)
         return -1;
-    const char *job = job_named_in(open->call.request);
+    message_drop_unknown_fields(request);
+    open->call.request = request;
+    const char *job = job_named_in(request);
     if (job && caller->role == ROLE_JOB && strcmp(job, caller->subject) != 0)
         return err_set(err, ERR_DENIED, "the credential is for another job");
     return job && service->admit_to_job ? service->admit_to_job(&open->call, job, err) : 0;
