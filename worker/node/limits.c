@@ -43,6 +43,7 @@ static const struct memory_source {
 struct tally {
     bool exact;
     uint64_t bytes;
+    VEC(pid_t) uncounted;
 };
 
 static bool add_process(pid_t pid, const struct memory_source *source, struct tally *tally)
@@ -61,15 +62,24 @@ static bool add_process(pid_t pid, const struct memory_source *source, struct ta
     return found;
 }
 
-/* A container adopts its orphans, so all that it started is below it. */
-static void add_tree(pid_t pid, void *context)
+static void note_child(pid_t pid, void *tally)
 {
-    struct tally *tally = context;
-    if (!tally->exact || !add_process(pid, &proportional, tally))
-        (void)add_process(pid, &resident, tally);
-    char *threads = xasprintf("/proc/%d/task", pid);
-    process_each_child(threads, add_tree, tally);
-    free(threads);
+    vec_push(&((struct tally *)tally)->uncounted, pid);
+}
+
+/* A container adopts its orphans, so all that it started is below it. A script that runs itself
+ * makes that too deep for recursion. */
+static void add_tree(pid_t root, struct tally *tally)
+{
+    for (note_child(root, tally); tally->uncounted.count;) {
+        pid_t pid = tally->uncounted.items[--tally->uncounted.count];
+        if (!tally->exact || !add_process(pid, &proportional, tally))
+            (void)add_process(pid, &resident, tally);
+        char *threads = xasprintf("/proc/%d/task", pid);
+        process_each_child(threads, note_child, tally);
+        free(threads);
+    }
+    vec_free(&tally->uncounted);
 }
 
 /* The quick count has each page that forked processes share once for each of them. The exact one
