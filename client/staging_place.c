@@ -11,6 +11,9 @@
 #include "base/file.h"
 #include "storage/posix.h"
 
+#define LENT_SUFFIX "-lent"
+#define LENT_MODE 0733
+
 static bool is_for_other_uid(const Pb__Submission *submission)
 {
     return job_has_named_user(submission) && submission->account->uid != geteuid() &&
@@ -32,25 +35,46 @@ void staging_place_name(Pb__Submission *submission, struct arena *arena)
     submission->staging =
         storage_of(submission->output)->staging_path(submission->output, submission->job, arena);
     if (staging_place_is_lent(submission))
-        submission->staging = arena_printf(arena, "%s/" STAGING_PREFIX "%.32s", submission->staging,
-                                           secret_generate().text);
+        submission->staging = arena_printf(arena, "%s" LENT_SUFFIX "/" STAGING_PREFIX "%.32s",
+                                           submission->staging, secret_generate().text);
 }
 
 /* Keeps the group that a shared directory hands down. */
-static int create_with_mode(const char *path, mode_t mode, struct err *err)
+static int set_mode(const char *path, mode_t mode, struct err *err)
 {
     struct stat status;
-    if (storage_posix.prepare(path, err) < 0)
-        return -1;
     if (stat(path, &status) < 0 || chmod(path, mode | (status.st_mode & S_ISGID)) < 0)
         return err_sys(err, errno, "set the mode of %s", path);
     return 0;
 }
 
+/* In a sticky directory a job cannot remove the outer one, and its client may not have waited.
+ * That gets its mode only once it has the inner one, so an empty one with the mode is spent. */
+static void remove_spent(const char *outer)
+{
+    struct arena arena = { 0 };
+    struct err ignored;
+    struct stat status;
+    char *holder = path_parent(outer);
+    for (char **name = storage_posix.list(holder, &arena, &ignored); name && *name; name++) {
+        if (!text_starts_with(*name, STAGING_PREFIX) || !text_ends_with(*name, LENT_SUFFIX))
+            continue;
+        const char *path = arena_printf(&arena, "%s/%s", holder, *name);
+        if (lstat(path, &status) == 0 && (status.st_mode & ACCESSPERMS) == LENT_MODE)
+            (void)rmdir(path);
+    }
+    free(holder);
+    arena_free(&arena);
+}
+
 static int lend(const char *staging, struct err *err)
 {
     char *outer = path_parent(staging);
-    int rc = create_with_mode(outer, 0733, err) < 0 ? -1 : create_with_mode(staging, 0777, err);
+    remove_spent(outer);
+    int rc = storage_posix.prepare(outer, err) < 0 || storage_posix.prepare(staging, err) < 0 ||
+                     set_mode(staging, 0777, err) < 0
+                 ? -1
+                 : set_mode(outer, LENT_MODE, err);
     free(outer);
     return rc;
 }

@@ -203,6 +203,7 @@ int command_token(const struct invocation *invocation, struct err *err)
             "Manages a running cluster's tokens. `create` prints one, and the same one again "
             "until\n"
             "it is revoked. Its holder saves it in a file, and names that with --secret-file.\n"
+            "Revoking a user's token also kills that user's jobs.\n"
             "\n"
             "  operator  may do everything, as the secret may, but cannot pose as the master\n"
             "  worker    lets a worker join\n"

@@ -4,7 +4,7 @@
 #include "base/job_status.h"
 #include "master/shell.h"
 
-#define MOST_NAME_BYTES (4 * KIB)
+#define MOST_NAME_BYTES (4 * KIB) /* lists of jobs carry names and paths */
 #define RESERVED_BYTES (64 * MIB)
 
 static int check_current(const struct master *master, const struct caller *caller, struct err *err)
@@ -86,8 +86,10 @@ int access_user_account(struct rpc_call *call, Pb__Account **account, struct err
         call->caller.subject);
 }
 
-int access_check_room(const struct rpc_call *call, struct err *err)
+int access_check_upload(const struct rpc_call *call, const char *job, struct err *err)
 {
+    if (cluster_find_job(&((const struct master *)call->owner)->cluster, job))
+        return err_set(err, ERR_STALE, "%s has been submitted, so its files cannot change", job);
     if (call->caller.role != ROLE_USER || master_free_bytes(call->owner) > RESERVED_BYTES)
         return 0;
     return err_set(err, ERR_NO_SPACE,
@@ -95,15 +97,28 @@ int access_check_room(const struct rpc_call *call, struct err *err)
                    (int)(RESERVED_BYTES / MIB));
 }
 
+static int check_names(const Pb__Submission *job, struct err *err)
+{
+    const char *const names[][2] = {
+        { "name", job->name },
+        { "queue", job->queue },
+        { "output", job->output },
+        { "staging place", job->staging },
+        { "description's name", job->spec->name },
+        { "access file's name", job->s3_access ? job->s3_access->name : "" },
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strlen(names[i][1]) > MOST_NAME_BYTES)
+            return err_set(err, ERR_INVALID, "a job's %s is limited to %d bytes", names[i][0],
+                           (int)MOST_NAME_BYTES);
+    return 0;
+}
+
 Pb__Submission *access_vet_submission(struct rpc_call *call, const Pb__Submission *claimed,
                                       struct err *err)
 {
-    if (access_admit_to_job(call, claimed->job, err) < 0)
+    if (access_admit_to_job(call, claimed->job, err) < 0 || check_names(claimed, err) < 0)
         return NULL;
-    if (strlen(claimed->name) > MOST_NAME_BYTES) {
-        err_format(err, ERR_INVALID, "a job's name is limited to %d bytes", (int)MOST_NAME_BYTES);
-        return NULL;
-    }
     Pb__Submission *submission = message_clone(&call->arena, &claimed->base);
     if (call->caller.role == ROLE_USER) {
         submission->user = call->caller.subject;
@@ -114,6 +129,14 @@ Pb__Submission *access_vet_submission(struct rpc_call *call, const Pb__Submissio
         submission->account->has_named = submission->account->named = false;
     }
     return submission;
+}
+
+void access_trim_status(struct rpc_call *call, Pb__JobStatus *status)
+{
+    if (caller_may_control_job(&call->caller, status->record->submission))
+        return;
+    status->record = message_clone(&call->arena, &status->record->base);
+    status->record->submission->staging = "";
 }
 
 void access_add_job_tokens(struct rpc_call *call, Pb__NodeOrders *orders)

@@ -25,10 +25,13 @@ int access_admit_to_job(const struct rpc_call *call, const char *job, struct err
 /* For a user: checks that some worker could run their job, and gives the account that it will run
  * as. Others get NULL. */
 int access_user_account(struct rpc_call *call, Pb__Account **account, struct err *err);
-/* Keeps a user's uploads from taking the last of the disk, which would stop the master. */
-int access_check_room(const struct rpc_call *call, struct err *err);
+/* Refuses it once the job is submitted, and keeps a user from taking the last of the disk, which
+ * would stop the master. */
+int access_check_upload(const struct rpc_call *call, const char *job, struct err *err);
 /* The submission as it is to be recorded: whose job it is comes from the token. NULL if refused. */
 Pb__Submission *access_vet_submission(struct rpc_call *call, const Pb__Submission *claimed,
                                       struct err *err);
+/* Hides from a monitor the staging place, whose name may be all that keeps others out of it. */
+void access_trim_status(struct rpc_call *call, Pb__JobStatus *status);
 /* Adds the token of each job that the orders bring to a worker. */
 void access_add_job_tokens(struct rpc_call *call, Pb__NodeOrders *orders);

@@ -37,14 +37,14 @@ static void restore_job(void *cluster, const Pb__JobRecord *record)
     cluster_restore_job(cluster, record);
 }
 
-/* A state from before history had an index holds ended jobs that are not yet in it. */
-static int restore_jobs(struct master *master, struct err *err)
+/* SQLite would let everyone read it. Its other files take this one's mode. */
+static struct store *open_private_store(const char *state_dir, struct err *err)
 {
-    int rc = store_load_active_jobs(master->store, restore_job, &master->cluster, err);
-    VEC_EACH (job, &master->cluster.jobs)
-        if (rc == 0 && job_state_is_final((*job)->record->state))
-            rc = store_end_job(master->store, (*job)->record, 0, &master->history.extent, err);
-    return rc;
+    char *path = xasprintf("%s/master.db", state_dir);
+    struct store *store =
+        file_write_piece(path, 0600, 0, SLICE_EMPTY, err) < 0 ? NULL : store_open(path, err);
+    free(path);
+    return store;
 }
 
 static int open_state(struct master *master, struct err *err)
@@ -56,15 +56,16 @@ static int open_state(struct master *master, struct err *err)
         return -1;
     uint64_t started_ms = wall_clock_ms();
     if (options->durable) {
-        char *path = xasprintf("%s/master.db", options->state_dir);
-        master->store = store_open(path, err);
-        free(path);
+        master->store = open_private_store(options->state_dir, err);
         if (!master->store || store_record_start(master->store, &started_ms, err) < 0 ||
             tokens_load(&master->tokens, master->store, err) < 0)
             return -1;
     }
     cluster_init(&master->cluster, &master->sharing, started_ms, now_ms());
-    return history_open(master, err) < 0 ? -1 : master->store ? restore_jobs(master, err) : 0;
+    if (history_open(master, err) < 0)
+        return -1;
+    return master->store ? store_load_active_jobs(master->store, restore_job, &master->cluster, err)
+                         : 0;
 }
 
 int master_run(const struct master_options *options, struct err *err)
@@ -76,6 +77,7 @@ int master_run(const struct master_options *options, struct err *err)
         open_state(&master, err) < 0 || master_serve_calls(&master, err) < 0 ||
         (options->status.fd >= 0 && master_serve_status(&master, err) < 0))
         return -1;
+    tokens_dismiss_revoked(&master); /* the last master may have stopped just short of that */
     loop_every(master.loop, TICK_MS, on_tick, &master);
     loop_every(master.loop, SWEEP_MS, on_sweep, &master);
     loop_on_signal(master.loop, SIGTERM, loop_stop, master.loop);

@@ -42,10 +42,11 @@ static void on_new_job(struct rpc_call *call)
 static void on_upload(struct rpc_call *call)
 {
     struct master *master = call->owner;
+    const Pb__Upload *request = call->request;
     struct err err;
-    int rc = access_check_room(call, &err) < 0
+    int rc = access_check_upload(call, request->job, &err) < 0
                  ? -1
-                 : staging_write(&master->staging, call->request, &err);
+                 : staging_write(&master->staging, request, &err);
     rpc_finish(call, rc, &err);
 }
 
@@ -78,6 +79,7 @@ static void on_get_job(struct rpc_call *call)
         return;
     }
     Pb__JobStatus *status = cluster_job_status(&master->cluster, job, &call->arena);
+    access_trim_status(call, status);
     status->status_url = (char *)master->options->status.url;
     rpc_reply(call, &status->base);
 }

@@ -65,9 +65,15 @@ bool staging_is_claimed_by(const struct staging *staging, const char *job, const
 int staging_write(const struct staging *staging, const Pb__Upload *upload, struct err *err)
 {
     char *path = staged_path(staging, upload->job, upload->sha256, err);
-    struct slice data = slice_of_field(upload->data);
-    return finish_with(path, path ? file_write_piece(path, 0600, upload->offset, data, err) : -1,
-                       err);
+    struct stat status;
+    int rc = path ? 0 : -1;
+    /* A hole would take no room here, but be read into memory and sent to workers. */
+    if (path && upload->offset &&
+        (stat(path, &status) < 0 || upload->offset > (uint64_t)status.st_size))
+        rc = err_set(err, ERR_INVALID, "a piece of an upload is missing; submit the job again");
+    if (rc == 0)
+        rc = file_write_piece(path, 0600, upload->offset, slice_of_field(upload->data), err);
+    return finish_with(path, rc, err);
 }
 
 static int seal_file(const struct staging *staging, const char *job, const Pb__Resource *resource,

@@ -3,6 +3,8 @@
 #include "base/message.h"
 #include "master/store_internal.h"
 
+#define BUSY_PATIENCE_MS 5000 /* with another program's lock, such as a backup's */
+
 /* Step i takes the format from version i to i + 1. Never change one that was released. */
 static const char *const migrations[] = {
     "CREATE TABLE starts (started_ms INTEGER PRIMARY KEY);"
@@ -97,6 +99,7 @@ void *store_message(sqlite3_stmt *statement, const ProtobufCMessageDescriptor *d
 static int migrate(struct store *store, struct err *err)
 {
     int64_t version = 0;
+    (void)sqlite3_busy_timeout(store->db, BUSY_PATIENCE_MS);
     if (store_run(store, "PRAGMA user_version", &version, err) < 0)
         return -1;
     if (version < 0 || version > (int64_t)COUNT_OF(migrations))
@@ -136,7 +139,7 @@ void store_close(struct store *store)
 int store_record_start(struct store *store, uint64_t *started_ms, struct err *err)
 {
     char *sql = xasprintf("INSERT INTO starts SELECT max(%lld, ifnull(max(started_ms), 0) + 1000) "
-                          "FROM starts RETURNING started_ms",
+                          "FROM starts; SELECT max(started_ms) FROM starts",
                           (long long)*started_ms);
     int64_t recorded = 0;
     int rc = store_run(store, sql, &recorded, err);

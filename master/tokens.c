@@ -4,6 +4,7 @@
 #include <pwd.h>
 #include <stdio.h>
 
+#include "base/account.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "master/shell.h"
@@ -178,6 +179,17 @@ void on_list_tokens(struct rpc_call *call)
     rpc_reply(call, &reply.base);
 }
 
+void tokens_dismiss_revoked(struct master *master)
+{
+    VEC_EACH (job, &master->cluster.jobs) {
+        const Pb__Submission *submission = (*job)->record->submission;
+        const Pb__TokenRecord *token = find(&master->tokens, submission->user);
+        if (job_has_named_user(submission) && token && token->has_revoked_ms)
+            cluster_dismiss(&master->cluster, *job, "its user's token was revoked", now_ms());
+    }
+    master_act(master);
+}
+
 static int revoke_token(struct master *master, const char *name, struct err *err)
 {
     const Pb__TokenRecord *found = find(&master->tokens, name);
@@ -190,7 +202,10 @@ static int revoke_token(struct master *master, const char *name, struct err *err
     record.has_revoked_ms = true;
     record.revoked_ms = wall_clock_ms();
     rpc_wake_all(master->server); /* long polls are authenticated again */
-    return save(master, &record, err);
+    if (save(master, &record, err) < 0)
+        return -1;
+    tokens_dismiss_revoked(master);
+    return 0;
 }
 
 void on_revoke_token(struct rpc_call *call)

@@ -7,6 +7,8 @@
 #include "net/rpc_server.h"
 #include "proto/access.pb-c.h"
 
+struct master;
+
 /* Zeroed, it is empty. */
 struct tokens {
     VEC(Pb__TokenRecord *) records; /* sorted by name */
@@ -16,6 +18,8 @@ struct tokens {
 int tokens_load(struct tokens *tokens, struct store *store, struct err *err);
 /* The record of an issued token, or NULL if that has been revoked. */
 const Pb__TokenRecord *tokens_find_live(const struct tokens *tokens, const struct caller *holder);
+/* Ends the jobs of users whose tokens are revoked. */
+void tokens_dismiss_revoked(struct master *master);
 
 void on_create_token(struct rpc_call *call);
 void on_list_tokens(struct rpc_call *call);

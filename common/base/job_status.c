@@ -160,6 +160,7 @@ Pb__JobRecord *job_record_brief(const Pb__JobRecord *record, struct arena *arena
     brief->submission = arena_array(arena, Pb__Submission, 1);
     *brief->submission = *record->submission;
     brief->submission->n_files = 0;
+    brief->submission->staging = "";
     if (record->report) {
         Pb__JobReport *report = brief->report = arena_array(arena, Pb__JobReport, 1);
         *report = *record->report;

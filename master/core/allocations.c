@@ -4,7 +4,8 @@
 
 #include "master/core/internal.h"
 
-#define MOST_LISTED_NODES 1024 /* of those that a job avoids, or has no more use for */
+#define MOST_LISTED_NODES 1024  /* of those that a job avoids, or has no more use for */
+#define MOST_ADDRESS_BYTES 4200 /* workers are sent it once for each container */
 
 void forget_exits(struct cluster_job *job, uint64_t seen_version)
 {
@@ -47,7 +48,9 @@ static void take_demand(struct cluster *cluster, struct cluster_job *job,
 {
     job->wanted = (uint32_t)min_u64(request->wanted, INT32_MAX);
     job->has_wanted |= job->wanted > 0;
-    job->size = (struct size){ (int64_t)max_u64(request->cores, 1), request->memory_mb };
+    /* To a worker, no memory would mean no limit. */
+    job->size = (struct size){ (int64_t)max_u64(request->cores, 1),
+                               (int64_t)max_u64(request->memory_mb, 1) };
     job->can_run = job_could_run(cluster, job, job->size);
     id_list_assign(&job->avoided, request->avoided_nodes,
                    min_u64(request->n_avoided_nodes, MOST_LISTED_NODES));
@@ -70,6 +73,8 @@ int cluster_allocate(struct cluster *cluster, struct cluster_job *job, const Pb_
     awake_clock_advance(&cluster->clock, now);
     if (cluster_check_app_master(job, request->epoch, err) < 0)
         return -1;
+    if (strlen(request->address) > MOST_ADDRESS_BYTES)
+        return err_set(err, ERR_INVALID, "an address is limited to %d bytes", MOST_ADDRESS_BYTES);
     job->heard_at = cluster->clock.now;
     if (request->sequence <= job->sequence)
         return 0;

@@ -10,6 +10,7 @@
 #define MOST_CRASHES 10 /* the later AppMasters only publish or clean up */
 /* Longer than a worker's, so that an AppMaster is not blamed for its worker's silence. */
 #define APP_MASTER_TIMEOUT_MS (RPC_TIMEOUT_MS + RPC_HOLD_MS + 250)
+#define CLEAN_UP_MINUTES 10
 
 int cluster_check_app_master(const struct cluster_job *job, uint32_t epoch, struct err *err)
 {
@@ -47,14 +48,20 @@ static Pb__JobState final_state(const Pb__JobRecord *record)
                                                      : PB__JOB_STATE__FAILED;
 }
 
-static void blame_app_masters(struct cluster_job *job, const Pb__Node *node,
-                              const Pb__ContainerExit *exit)
+static struct buf begin_cause(const Pb__JobRecord *record)
 {
-    const Pb__JobRecord *record = job->record;
     struct buf cause = { 0 };
     if (record->state == PB__JOB_STATE__COMMITTING)
         buf_printf(&cause, "it is not known whether %s was published (if it exists, it is whole): ",
                    record->submission->output);
+    return cause;
+}
+
+static void blame_app_masters(struct cluster_job *job, const Pb__Node *node,
+                              const Pb__ContainerExit *exit)
+{
+    const Pb__JobRecord *record = job->record;
+    struct buf cause = begin_cause(record);
     buf_printf(&cause, "its AppMaster failed %u times, last on %s: %s", record->epoch,
                node ? node->name : "a worker that did not return",
                exit ? exit->cause : "the worker was lost");
@@ -122,6 +129,25 @@ bool app_master_has_successor(const struct cluster *cluster, const struct cluste
            has_other_worker(cluster, job, job->app_master ? job->app_master->node : NULL);
 }
 
+/* Its storage may hang, and its user can keep calling in its name. */
+static bool is_slow_to_end(const struct cluster *cluster, const struct cluster_job *job)
+{
+    Pb__JobState state = job->record->state;
+    return (state == PB__JOB_STATE__KILLING || state == PB__JOB_STATE__FAILING ||
+            job->is_dismissed) &&
+           cluster->clock.now - job->moved_at > (uint64_t)CLEAN_UP_MINUTES * 60 * 1000;
+}
+
+static void end_unasked(struct cluster *cluster, struct cluster_job *job)
+{
+    struct buf cause = begin_cause(job->record);
+    buf_printf(&cause, "its AppMaster did not end within %d minutes", CLEAN_UP_MINUTES);
+    if (!is_published(job->record))
+        cluster_job_set_cause(job, buf_text(&cause));
+    buf_free(&cause);
+    cluster_job_move(cluster, job, final_state(job->record));
+}
+
 void expire_app_masters(struct cluster *cluster)
 {
     Pb__ContainerExit silence = PB__CONTAINER_EXIT__INIT;
@@ -129,11 +155,14 @@ void expire_app_masters(struct cluster *cluster)
     bool any = false;
     for (size_t i = cluster->active.count; i-- > 0;) {
         struct cluster_job *job = cluster->active.items[i];
-        if (!job->app_master || cluster->clock.now - job->heard_at <= APP_MASTER_TIMEOUT_MS)
-            continue;
-        container_release(cluster, job->app_master);
-        app_master_lost(cluster, job, job->app_master->node->info, &silence);
-        any = true;
+        if (job->app_master && is_slow_to_end(cluster, job)) {
+            end_unasked(cluster, job);
+            any = true;
+        } else if (job->app_master && cluster->clock.now - job->heard_at > APP_MASTER_TIMEOUT_MS) {
+            container_release(cluster, job->app_master);
+            app_master_lost(cluster, job, job->app_master->node->info, &silence);
+            any = true;
+        }
     }
     if (any)
         schedule(cluster);
@@ -179,6 +208,11 @@ int cluster_commit(struct cluster *cluster, struct cluster_job *job, const Pb__C
     if (record->state != PB__JOB_STATE__RUNNING)
         return err_set(err, ERR_STALE, "%s is %s", job->id.text, job_state_name(record->state));
     set_report(cluster, job, request->report);
+    if (request->next && pb__job_report__get_packed_size(record->report) > RPC_MAX_REQUEST_BYTES)
+        return err_set(err, ERR_INVALID,
+                       "the counters and failures of its steps are past the limit of %d MB; use "
+                       "the same counters in each round",
+                       (int)(RPC_MAX_REQUEST_BYTES / MIB));
     if (request->next) {
         start_next_step(cluster, job, request->next);
         return 0;

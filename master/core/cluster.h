@@ -130,6 +130,8 @@ struct cluster_job {
     Pb__JobRecord *record;
     struct arena record_arena, report_arena, step_arena;
     uint64_t status_version;
+    uint64_t moved_at;         /* when it last got a state or an AppMaster */
+    bool is_dismissed;         /* see cluster_dismiss() */
     container_list containers; /* sorted by id */
     uint32_t workers_with_files;
     bool recovering; /* workers may yet report containers that an earlier master granted */
@@ -250,6 +252,9 @@ int cluster_name_job(struct cluster *cluster, const Pb__NewJob *request, struct 
 void cluster_submit(struct cluster *cluster, const Pb__Submission *submission, uint64_t now);
 int cluster_kill(struct cluster *cluster, struct cluster_job *job, const char *cause, uint64_t now,
                  struct err *err);
+/* Kills it. One that is publishing its output goes on, but only for as long as one may clean up. */
+void cluster_dismiss(struct cluster *cluster, struct cluster_job *job, const char *cause,
+                     uint64_t now);
 
 /* AppMasters: app_masters.c and allocations.c. Each refuses with ERR_STALE one that has been
  * replaced. */

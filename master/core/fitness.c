@@ -1,6 +1,7 @@
 /* Which workers could run a job's tasks, whether or not they have room now. */
 #include <inttypes.h>
 
+#include "base/account.h"
 #include "master/core/internal.h"
 
 static struct node_kind kind_of(const struct node *node)
@@ -27,8 +28,7 @@ void count_node(struct cluster *cluster, const struct node *node, int change)
 
 bool job_needs_own_user(const struct cluster_job *job)
 {
-    const Pb__Account *account = job->record->submission->account;
-    return account && account->named;
+    return job_has_named_user(job->record->submission);
 }
 
 uint32_t count_fit_nodes(const struct cluster *cluster, const struct cluster_job *job,

@@ -10,6 +10,8 @@
 
 #include "master/core/internal.h"
 
+#define MOST_CAUSE_BYTES (8 * KIB) /* lists of jobs carry it */
+
 /* A job starts with the text of its id, so the tree can compare either. */
 static int compare_ids(const void *a, const void *b)
 {
@@ -27,6 +29,7 @@ static struct cluster_job *add_job(struct cluster *cluster, const Pb__JobRecord 
     struct cluster_job *job = xcalloc(1, sizeof *job);
     job->record = message_clone(&job->record_arena, &record->base);
     job->status_version = job->allocation_version = ++cluster->stamp;
+    job->moved_at = cluster->clock.now;
     (void)snprintf(job->id.text, sizeof job->id.text, "%s", record->submission->job);
     if (!tsearch(job, &cluster->jobs_by_id, compare_ids))
         abort();
@@ -122,6 +125,7 @@ static void end_job(struct cluster *cluster, struct cluster_job *job)
 void cluster_job_move(struct cluster *cluster, struct cluster_job *job, Pb__JobState state)
 {
     job->record->state = state;
+    job->moved_at = cluster->clock.now;
     cluster->admission_due = cluster->draining_due = true;
     vec_push(&cluster->actions, (struct action){ .kind = ACT_SAVE_JOB, .job = job });
     if (state != PB__JOB_STATE__RUNNING)
@@ -135,7 +139,7 @@ void cluster_job_move(struct cluster *cluster, struct cluster_job *job, Pb__JobS
 void cluster_job_set_cause(struct cluster_job *job, const char *cause)
 {
     if (!job->record->cause && cause)
-        job->record->cause = arena_strdup(&job->record_arena, cause);
+        job->record->cause = arena_printf(&job->record_arena, "%.*s", (int)MOST_CAUSE_BYTES, cause);
 }
 
 int cluster_kill(struct cluster *cluster, struct cluster_job *job, const char *cause, uint64_t now,
@@ -154,4 +158,13 @@ int cluster_kill(struct cluster *cluster, struct cluster_job *job, const char *c
         schedule(cluster);
     }
     return 0;
+}
+
+void cluster_dismiss(struct cluster *cluster, struct cluster_job *job, const char *cause,
+                     uint64_t now)
+{
+    struct err past_killing;
+    if (cluster_kill(cluster, job, cause, now, &past_killing) < 0 && !job->is_dismissed)
+        job->moved_at = cluster->clock.now;
+    job->is_dismissed = true;
 }

@@ -14,6 +14,7 @@
 #define BLOCK_BYTES (4 * KIB)
 /* One job may fill an eighth of history, and another eighth with what is vital to explaining it. */
 #define SHARES_OF_HISTORY 8
+#define MOST_SETTINGS_BYTES (256 * KIB) /* masking seeks each secret in each of them */
 
 static uint64_t on_disk(uint64_t size)
 {
@@ -117,7 +118,18 @@ static const char *staged_path(const struct master *master, const char *job,
     return arena_printf(arena, "%s/%s/%s", master->staging.root, job, resource->sha256);
 }
 
-/* Leaves the spec's bytes in `packed`. */
+static size_t settings_size(const Pb__JobSpec *spec)
+{
+    Pb__JobSettings given = PB__JOB_SETTINGS__INIT;
+    given.program = spec->output; /* which is searched for secrets too */
+    given.settings = spec->settings;
+    given.n_settings = spec->n_settings;
+    given.options = spec->options;
+    given.n_options = spec->n_options;
+    return pb__job_settings__get_packed_size(&given);
+}
+
+/* Leaves the spec's bytes in `packed`, or none if they cannot be read. */
 static Pb__JobSettings *staged_settings(const struct master *master, const Pb__Submission *job,
                                         struct buf *packed, struct arena *arena, struct err *err)
 {
@@ -126,7 +138,9 @@ static Pb__JobSettings *staged_settings(const struct master *master, const Pb__S
         file_read(staged_path(master, job->job, job->spec, &scratch), GIB, packed, err) < 0
             ? NULL
             : message_unpack(&scratch, &pb__job_spec__descriptor, buf_slice(packed), err);
-    Pb__JobSettings *settings = spec ? masked_settings(spec, arena) : NULL;
+    Pb__JobSettings *settings =
+        spec && settings_size(spec) <= MOST_SETTINGS_BYTES ? masked_settings(spec, arena) : NULL;
+    packed->size = spec ? packed->size : 0;
     arena_free(&scratch);
     return settings;
 }
@@ -165,7 +179,7 @@ uint64_t history_close_job(struct master *master, const Pb__JobRecord *record)
         message_pack(&settings->base, &packed);
         (void)trail_write(master, trail, SETTINGS_FILE, 0, buf_slice(&packed), true, &ignored);
     }
-    if (settings && record->state == PB__JOB_STATE__FAILED)
+    if (spec.size && record->state == PB__JOB_STATE__FAILED)
         keep_for_replay(master, trail, job, &spec, &trail->arena);
     buf_free(&spec);
     buf_free(&packed);

@@ -11,6 +11,8 @@
 #define ATTEMPTS_IN_A_PAGE 4500
 #define BYTES_IN_A_PAGE (4 * MIB)
 #define MOST_ENTRY_BYTES (2 * RPC_MAX_REQUEST_BYTES)
+/* Far more than an AppMaster sends at once. Each may cost a file and a line of the master's log. */
+#define MOST_ENDED_AT_ONCE 5000
 
 /* Moves `cursor` past the entry. Returns NULL where there is no whole one. */
 static Pb__Attempts *read_entry(const struct master *master, const char *job, uint64_t *cursor,
@@ -102,7 +104,8 @@ static void move_to_own_clock(Pb__Attempt **attempts, size_t count, uint64_t off
 void timeline_take(struct master *master, const struct cluster_job *job, const Pb__Attempts *news)
 {
     struct err replaced;
-    if (!news || cluster_check_app_master(job, news->epoch, &replaced) < 0)
+    if (!news || news->n_ended > MOST_ENDED_AT_ONCE ||
+        cluster_check_app_master(job, news->epoch, &replaced) < 0)
         return;
     struct trail *trail = trail_of(master, job->id.text);
     if (trail->epoch != news->epoch) {
@@ -119,7 +122,10 @@ void timeline_take(struct master *master, const struct cluster_job *job, const P
     trail->ended = max_u64(trail->ended, news->first);
 
     arena_free(&trail->arena);
-    Pb__Attempts *own = trail->news = message_clone(&trail->arena, &news->base);
+    Pb__Attempts kept = *news;
+    /* It may not yet know of containers that have just ended. */
+    kept.n_running = min_u64(kept.n_running, job->containers.count + MOST_ENDED_AT_ONCE);
+    Pb__Attempts *own = trail->news = message_clone(&trail->arena, &kept.base);
     move_to_own_clock(own->ended, own->n_ended, trail->clock_offset);
     move_to_own_clock(own->running, own->n_running, trail->clock_offset);
     size_t known = trail->ended - own->first;
