@@ -37,7 +37,7 @@ static const ProtobufCMessage *describe(void *context, bool wait, struct arena *
     struct app_master *master = context;
     Pb__Allocate *request = job_next_request(&master->job, wait, arena);
     request->address = master->address.text;
-    request->report = app_master_report(master, arena);
+    request->report = app_master_report(master, false, arena);
     return &request->base;
 }
 

@@ -4,18 +4,21 @@
 
 struct survey {
     data_places *places;
-    VEC(size_t) of_file;
+    VEC(size_t) by_name, of_file;
 };
 
 static void on_worker_found(void *context, const char *worker)
 {
     struct survey *survey = context;
-    size_t at = 0;
-    while (at < survey->places->count && strcmp(survey->places->items[at].worker, worker) != 0)
-        at++;
-    if (at == survey->places->count)
-        vec_push(survey->places, (struct data_place){ .worker = xstrdup(worker) });
-    vec_push(&survey->of_file, at);
+    data_places *places = survey->places;
+    size_t at = vec_partition_point(&survey->by_name, place,
+                                    strcmp(places->items[*place].worker, worker) < 0);
+    if (at == survey->by_name.count ||
+        strcmp(places->items[survey->by_name.items[at]].worker, worker) != 0) {
+        vec_insert(&survey->by_name, at, places->count);
+        vec_push(places, (struct data_place){ .worker = xstrdup(worker) });
+    }
+    vec_push(&survey->of_file, survey->by_name.items[at]);
 }
 
 static const Pb__InputFile *main_file(const Pb__Split *split)
@@ -44,5 +47,6 @@ void find_data_places(data_places *places, const struct job_plan *plan,
         VEC_EACH (place, &survey.of_file)
             vec_push(&places->items[*place].maps, map);
     }
+    vec_free(&survey.by_name);
     vec_free(&survey.of_file);
 }

@@ -99,7 +99,7 @@ void app_master_end(struct app_master *master)
     struct end_of_job *end = xcalloc(1, sizeof *end);
     end->master = master;
     mask_text(&master->mask, master->job.cause);
-    ending_begin(&end->ending, &master->job, app_master_report(master, &arena));
+    ending_begin(&end->ending, &master->job, app_master_report(master, true, &arena));
     const struct container_context *context = &master->context;
     if (end->ending.step == END_GATHER)
         end->ending.next = step_after(context->spec, context->launch->container->step,

@@ -69,7 +69,7 @@ static void add_findings(Pb__JobReport *report, const struct app_master *master,
     findings_add(report, &evidence, arena);
 }
 
-Pb__JobReport *app_master_report(const struct app_master *master, struct arena *arena)
+Pb__JobReport *app_master_report(const struct app_master *master, bool is_last, struct arena *arena)
 {
     if (!master->job.planned)
         return NULL;
@@ -83,7 +83,7 @@ Pb__JobReport *app_master_report(const struct app_master *master, struct arena *
         (uint64_t)counter_value(report->counters, COUNTER_MAP_OUTPUT_MATERIALIZED_BYTES);
     name_inputs(&master->plan, report->failures, report->n_failures, arena);
     name_inputs(&master->plan, report->left_out, report->n_left_out, arena);
-    if (master->job.stage == JOB_TASKS_DONE)
+    if (is_last && master->job.stage == JOB_TASKS_DONE)
         add_findings(report, master, arena);
     mask_report(&master->mask, report);
     return report;

@@ -56,8 +56,10 @@ void find_data_places(data_places *places, const struct job_plan *plan,
                       const struct settings *settings);
 /* journal_writer.c */
 void app_master_write_journal(struct app_master *master);
-/* report.c: all of it is in `arena`. NULL before there is a plan. */
-Pb__JobReport *app_master_report(const struct app_master *master, struct arena *arena);
+/* report.c: all of it is in `arena`. NULL before there is a plan. Only the last has findings, as
+ * those take a look at every task. */
+Pb__JobReport *app_master_report(const struct app_master *master, bool is_last,
+                                 struct arena *arena);
 char *describe_split(const Pb__Split *split, struct arena *arena); /* NULL if it reads nothing */
 /* timeline_sender.c */
 void app_master_send_attempts(struct app_master *master); /* if that is due */

@@ -50,12 +50,9 @@ static void on_failed_start(struct job *job, uint32_t host, const Pb__ContainerE
     }
 }
 
-static void on_container_gone(struct job *job, struct slot *slot, const Pb__Allocation *allocation)
+static void on_container_gone(struct job *job, struct slot *slot, const Pb__ContainerExit *exit,
+                              const Pb__Allocation *allocation)
 {
-    const Pb__ContainerExit *exit = NULL;
-    for (size_t i = 0; i < allocation->n_exits; i++)
-        if (allocation->exits[i]->id == slot->container)
-            exit = allocation->exits[i];
     job->counters.values[COUNTER_PREEMPTED] +=
         slot->state == SLOT_BUSY && slot->is_recalled && !exit &&
         is_live(allocation, host_at(job, slot->host)->node->id);
@@ -97,6 +94,12 @@ static bool is_gone(const struct job *job, const struct slot *slot,
 /* Ending an attempt looks up other slots, so none moves until all of that is done. */
 static void update_slots(struct job *job, const Pb__Allocation *allocation)
 {
+    const Pb__ContainerExit **exits = xcalloc(job->slots.count, sizeof *exits);
+    for (size_t i = 0; i < allocation->n_exits; i++) {
+        const struct slot *slot = find_slot(job, allocation->exits[i]->id);
+        if (slot)
+            exits[slot - job->slots.items] = allocation->exits[i];
+    }
     size_t first_gone = job->slots.count;
     job->replaceable.count = 0;
     for (size_t i = job->slots.count; i-- > 0;) {
@@ -104,12 +107,13 @@ static void update_slots(struct job *job, const Pb__Allocation *allocation)
         if (is_granted(allocation, slot->container)) {
             note_recall(slot, allocation);
         } else if (is_gone(job, slot, allocation)) {
-            on_container_gone(job, slot, allocation);
+            on_container_gone(job, slot, exits[i], allocation);
             first_gone = i;
         }
         if (slot->any_will_do && !slot->is_replaced)
             vec_push(&job->replaceable, slot->container);
     }
+    free(exits);
     size_t kept = first_gone;
     for (size_t i = first_gone; i < job->slots.count; i++) {
         if (is_gone(job, &job->slots.items[i], allocation))

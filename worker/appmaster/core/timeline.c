@@ -103,9 +103,9 @@ Pb__Attempts *job_attempts(const struct job *job, size_t from, struct arena *are
                            : "its container was needed for other work, or its input was lost");
         message_append(arena, news, ended, attempt);
     }
-    VEC_EACH (slot, &job->slots)
-        if (slot->state == SLOT_BUSY && news->n_running < ATTEMPTS_IN_A_BATCH)
-            message_append(arena, news, running, describe(job, slot, arena));
+    for (size_t i = 0; i < job->slots.count && news->n_running < ATTEMPTS_IN_A_BATCH; i++)
+        if (job->slots.items[i].state == SLOT_BUSY)
+            message_append(arena, news, running, describe(job, &job->slots.items[i], arena));
     return news;
 }
 

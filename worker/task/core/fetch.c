@@ -26,6 +26,7 @@ void fetch_plan_free(struct fetch_plan *plan)
     }
     vec_free(&plan->hosts);
     vec_free(&plan->announced);
+    vec_free(&plan->just_listed);
     vec_free(&plan->unreported);
     vec_free(&plan->in_memory);
     vec_free(&plan->on_disk);
@@ -61,9 +62,10 @@ static Pb__Fetch *take_ready_maps(struct fetch_plan *plan, uint32_t host_index, 
 static bool choose_fetch(struct fetch_plan *plan, uint64_t now, struct fetch_work *work,
                          struct arena *arena)
 {
-    for (size_t i = 0; i < plan->hosts.count && plan->fetching < plan->config.parallel_copies;
-         i++) {
-        work->host = (uint32_t)(plan->next_host++ % plan->hosts.count);
+    for (size_t turns = plan->just_listed.count + plan->hosts.count;
+         turns && plan->fetching < plan->config.parallel_copies; turns--) {
+        work->host = plan->just_listed.count ? plan->just_listed.items[--plan->just_listed.count]
+                                             : (uint32_t)(plan->next_host++ % plan->hosts.count);
         struct fetch_host *host = &plan->hosts.items[work->host];
         if (host->busy || (!host->ready.count && !host->runs.count))
             continue;

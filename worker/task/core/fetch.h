@@ -77,6 +77,7 @@ struct fetch_plan {
     uint32_t unknown, failed, copied;
     VEC(struct fetch_host) hosts;
     size_t next_host;
+    VEC(uint32_t) just_listed; /* hosts to turn to first, while a connection to them is open */
     uint32_t fetching;
     bool polling, merging;
     uint64_t now;

@@ -62,6 +62,12 @@ static void take_run(struct fetch_plan *plan, const Pb__OutputRun *run)
     vec_push(&plan->hosts.items[run->node].runs, *run);
 }
 
+static void end_listing(struct fetch_plan *plan, const struct fetch_work *work)
+{
+    release_host(plan, work->host);
+    vec_push(&plan->just_listed, work->host);
+}
+
 /* Its maps are then to be taken one by one. */
 static void end_run(struct fetch_plan *plan, const struct fetch_work *work)
 {
@@ -72,7 +78,6 @@ static void end_run(struct fetch_plan *plan, const struct fetch_work *work)
     vec_remove(&host->runs, at, 1);
     host->list_failed = host->failures && host->runs.count;
     mark_positions(plan, &work->run, NO_MAP);
-    plan->next_host = work->host; /* while the connection to it is open */
 }
 
 void fetch_take_outputs(struct fetch_plan *plan, const struct fetch_work *work,
@@ -82,7 +87,7 @@ void fetch_take_outputs(struct fetch_plan *plan, const struct fetch_work *work,
         vec_push(&plan->hosts, (struct fetch_host){
                                    .node = message_clone(&plan->arena, &outputs->nodes[i]->base) });
     if (work->kind == WORK_SPELL_OUT) {
-        release_host(plan, work->host);
+        end_listing(plan, work);
         end_run(plan, work);
     } else {
         plan->polling = false;
@@ -100,7 +105,7 @@ bool fetch_listed(struct fetch_plan *plan, const struct fetch_work *work, struct
 {
     struct fetch_host *host = &plan->hosts.items[work->host];
     const Pb__OutputRun *run = &work->run;
-    release_host(plan, work->host);
+    end_listing(plan, work);
     if (unreachable)
         rest_host(host, now);
     host->list_failed = entries.size != (size_t)run->count * OUTPUT_ENTRY_SIZE ||
