@@ -12,6 +12,8 @@ void stand_in_worker_init(struct stand_in_worker *worker, size_t number)
     (void)snprintf(worker->name, sizeof worker->name, "stand-in-%zu.invalid:1", number);
     worker->info.id = (number + 1) * 0x9E3779B97F4A7C15;
     worker->info.name = worker->info.address = worker->name;
+    worker->info.has_key = true;
+    worker->info.key = (ProtobufCBinaryData){ sizeof worker->name, (uint8_t *)worker->name };
     worker->info.slots = STAND_IN_SLOTS;
     worker->info.memory_mb = STAND_IN_SLOTS * STAND_IN_TASK_MB;
 }

@@ -13,6 +13,7 @@
 struct stand_in_worker {
     Pb__Node info;
     char name[32];
+    bool is_dead;
     uint64_t sequence, seen_version;
     VEC(struct stand_in_container {
         uint64_t id;
