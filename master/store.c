@@ -9,8 +9,8 @@
 static const char *const migrations[] = {
     "CREATE TABLE starts (started_ms INTEGER PRIMARY KEY);"
     "CREATE TABLE jobs (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,"
-    "                   record BLOB NOT NULL);",                          /* a JobRecord */
-    "CREATE TABLE tokens (name TEXT PRIMARY KEY, record BLOB NOT NULL);", /* a TokenRecord */
+    "                   record BLOB NOT NULL);"                          /* a JobRecord */
+    "CREATE TABLE tokens (name TEXT PRIMARY KEY, record BLOB NOT NULL);" /* a TokenRecord */
     "CREATE TABLE ended (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, user TEXT,"
     "                    queue TEXT, name TEXT, state INTEGER, submitted_ms INTEGER,"
     "                    ended_ms INTEGER, owner TEXT, bytes INTEGER, brief BLOB);"
