@@ -16,6 +16,26 @@ static const char *whole_window(const char *data, size_t size, char copy[SCAN_WI
     return size ? memcpy(copy, data, size) : copy;
 }
 
+/* Writes four entries whether or not there are as many, which spares a branch that lines of uneven
+ * length would mispredict. */
+__attribute__((always_inline)) static inline size_t
+find_with(scan_match_fn *match, const char *data, size_t size, bool with_cr, uint16_t *found)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < size; at += SCAN_WIDTH) {
+        uint64_t matches =
+            with_cr ? match(data + at, size - at, "\n\r") : match(data + at, size - at, "\n");
+        uint16_t *next = found + count;
+        count += (size_t)__builtin_popcountll(matches);
+        do {
+#pragma GCC unroll 4
+            for (size_t i = 0; i < 4; i++, matches &= matches - 1)
+                *next++ = (uint16_t)(at + (size_t)__builtin_ctzll(matches | (uint64_t)1 << 63));
+        } while (matches);
+    }
+    return count;
+}
+
 /* The compiler turns these vectors into SSE2 or NEON. */
 static uint64_t match_portable(const char *data, size_t size, const char *set)
 {
@@ -36,6 +56,12 @@ static uint64_t match_portable(const char *data, size_t size, const char *set)
     return matches & first_bits(size);
 }
 
+static size_t find_portable(const char *data, size_t size, bool with_cr,
+                            uint16_t found[SCAN_FIND_ROOM])
+{
+    return find_with(match_portable, data, size, with_cr, found);
+}
+
 #ifdef __x86_64__
 #include <immintrin.h>
 
@@ -54,6 +80,12 @@ __attribute__((target("avx2"))) static uint64_t match_avx2(const char *data, siz
     return matches & first_bits(size);
 }
 
+__attribute__((target("avx2"), flatten)) static size_t
+find_avx2(const char *data, size_t size, bool with_cr, uint16_t found[SCAN_FIND_ROOM])
+{
+    return find_with(match_avx2, data, size, with_cr, found);
+}
+
 __attribute__((target("avx512bw,bmi2"))) static uint64_t match_avx512(const char *data, size_t size,
                                                                       const char *set)
 {
@@ -63,23 +95,34 @@ __attribute__((target("avx512bw,bmi2"))) static uint64_t match_avx512(const char
         matches |= _mm512_cmpeq_epi8_mask(window, _mm512_set1_epi8(*set));
     return matches;
 }
+
+__attribute__((target("avx512bw,bmi,bmi2"), flatten)) static size_t
+find_avx512(const char *data, size_t size, bool with_cr, uint16_t found[SCAN_FIND_ROOM])
+{
+    return find_with(match_avx512, data, size, with_cr, found);
+}
 #endif
 
-scan_match_fn *const *scan_versions(void)
+const struct scanner *scan_versions(void)
 {
 #ifdef __x86_64__
-    static scan_match_fn *const versions[] = { match_avx512, match_avx2, match_portable, NULL };
+    static const struct scanner versions[] = { { match_avx512, find_avx512 },
+                                               { match_avx2, find_avx2 },
+                                               { match_portable, find_portable },
+                                               { 0 } };
     __builtin_cpu_init();
     return versions + !__builtin_cpu_supports("avx512bw") + !__builtin_cpu_supports("avx2");
 #else
-    static scan_match_fn *const versions[] = { match_portable, NULL };
+    static const struct scanner versions[] = { { match_portable, find_portable }, { 0 } };
     return versions;
 #endif
 }
 
 scan_match_fn *scan_match;
+scan_find_fn *scan_find;
 
 __attribute__((constructor)) static void choose_version(void)
 {
-    scan_match = scan_versions()[0];
+    scan_match = scan_versions()->match;
+    scan_find = scan_versions()->find;
 }

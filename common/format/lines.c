@@ -11,14 +11,15 @@ take_ended(struct line_finder *finder, struct slice *rest, bool lone_cr, uint64_
     /* A CR at the very end may be the first half of CR LF. */
     size_t size = rest->size - (lone_cr && rest->size && data[rest->size - 1] == '\r');
     size_t count = 0, start = 0, scanned = size;
-    for (size_t at = finder->scanned; at < size; at += SCAN_WIDTH) {
-        uint64_t ends = scan_match(data + at, size - at, lone_cr ? "\n\r" : "\n");
-        for (; ends; ends &= ends - 1) {
+    for (size_t at = finder->scanned; at < size; at += SCAN_FIND_BYTES) {
+        uint16_t ends[SCAN_FIND_ROOM];
+        size_t found = scan_find(data + at, min_u64(size - at, SCAN_FIND_BYTES), lone_cr, ends);
+        for (size_t i = 0; i < found; i++) {
             if (count == capacity) {
                 scanned = start;
                 goto full;
             }
-            size_t end = at + (size_t)__builtin_ctzll(ends);
+            size_t end = at + ends[i];
             if (lone_cr && UNLIKELY(data[end] == '\r') && data[end + 1] == '\n')
                 continue;
             size_t length = end - start;
