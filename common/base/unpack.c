@@ -20,6 +20,7 @@
 /* clang-format off */
 #define FUNCTIONS(X) \
     X(archive_read_new) X(archive_read_support_format_tar) X(archive_read_support_format_zip) \
+    X(archive_read_support_format_zip_seekable) \
     X(archive_read_open_fd) X(archive_read_open) X(archive_read_next_header) \
     X(archive_read_data_block) X(archive_read_free) X(archive_error_string) \
     X(archive_entry_pathname) X(archive_entry_hardlink) X(archive_entry_symlink) \
@@ -253,11 +254,16 @@ static int unpack_entry(struct unpacker *unpacker, struct archive_entry *entry, 
 
 static int open_archive(struct unpacker *unpacker, struct err *err)
 {
-    char magic[2];
+    char magic[5] = "";
+    (void)file_read_at(unpacker->fd, magic, sizeof magic - 1, 0);
     (void)lib.archive_read_support_format_tar(unpacker->archive);
-    (void)lib.archive_read_support_format_zip(unpacker->archive);
-    if (file_read_at(unpacker->fd, magic, sizeof magic, 0) == sizeof magic &&
-        memcmp(magic, "\x1F\x8B", sizeof magic) == 0) {
+    /* Links and run bits are in the directory at a zip's end. The other reader would do without a
+     * damaged one, but it alone knows an empty zip. */
+    if (text_starts_with(magic, "PK\5\6"))
+        (void)lib.archive_read_support_format_zip(unpacker->archive);
+    else
+        (void)lib.archive_read_support_format_zip_seekable(unpacker->archive);
+    if (text_starts_with(magic, "\x1F\x8B")) {
         unpacker->file = (struct byte_source){ read_file, leave_file_open };
         unpacker->gzip = codec_decode(&codec_gzip, &unpacker->file, err);
     }
@@ -267,13 +273,20 @@ static int open_archive(struct unpacker *unpacker, struct err *err)
     return result == ARCHIVE_OK ? 0 : refuse_damage(unpacker, err);
 }
 
+/* Most are about a name's encoding, or attributes that are not kept. With a pax header that it
+ * gives up on, libarchive drops the entry's long name, link or size. */
+static bool is_harmless_warning(const struct unpacker *unpacker, int result)
+{
+    const char *reason = lib.archive_error_string(unpacker->archive);
+    return result == ARCHIVE_WARN && !(reason && strstr(reason, "pax extended attribute"));
+}
+
 static int unpack_entries(struct unpacker *unpacker, struct err *err)
 {
     struct archive_entry *entry;
-    /* A warning is about a name's encoding or about attributes that are not kept. */
     for (int result;
          (result = lib.archive_read_next_header(unpacker->archive, &entry)) != ARCHIVE_EOF;) {
-        if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
+        if (result != ARCHIVE_OK && !is_harmless_warning(unpacker, result))
             return refuse_damage(unpacker, err);
         if (unpack_entry(unpacker, entry, err) < 0)
             return -1;

@@ -75,6 +75,14 @@ START_TEST(a_file_may_be_named_twice)
 }
 END_TEST
 
+START_TEST(a_zip_may_be_empty)
+{
+    struct err err;
+    shell("touch x && zip -q a.zip x && zip -qd a.zip x >said");
+    ck_assert_ok(unpack("a.zip", &err), &err);
+}
+END_TEST
+
 START_TEST(size_and_entries_are_capped)
 {
     struct err err;
@@ -95,9 +103,10 @@ START_TEST(damage_is_refused)
     shell("head -c 50000 a.tar >short.tar; head -c -3 a.tgz >short.tgz; head -c 50000 a.jar "
           ">short.jar;"
           "(head -c -8 a.tgz; printf 12345678) >sum.tgz; zip -q0 - tree/data/* | tr g h >sum.zip;"
-          "echo text >text");
-    static const char *const archives[] = { "short.tar", "short.tgz", "short.jar",
-                                            "sum.tgz",   "sum.zip",   "text" };
+          "echo text >text; head -c -30 a.jar >end.jar; touch $(printf %%0120d 1);"
+          "tar cf - --format=pax 0*1 | sed 's/130 path=/1x0 path=/' >pax.tar");
+    static const char *const archives[] = { "short.tar", "short.tgz", "short.jar", "sum.tgz",
+                                            "sum.zip",   "text",      "end.jar",   "pax.tar" };
     for (size_t i = 0; i < COUNT_OF(archives); i++)
         ck_assert_refused(unpack(archives[i], &err), &err, archives[i]);
 }
@@ -114,5 +123,5 @@ START_TEST(a_missing_library_is_named)
 END_TEST
 
 SUITE("unpack", every_kind_unpacks_with_links_and_run_bits, nothing_is_written_outside,
-      a_file_may_be_named_twice, size_and_entries_are_capped, damage_is_refused,
+      a_file_may_be_named_twice, a_zip_may_be_empty, size_and_entries_are_capped, damage_is_refused,
       a_missing_library_is_named)
