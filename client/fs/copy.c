@@ -5,11 +5,10 @@
 
 #include "client/fs/pour.h"
 
-#define SUCCESS_MARKER "_SUCCESS"
-
 struct copy {
     struct fs_shell *shell;
     struct copy_options options;
+    const struct fs_item *top; /* of what is copied */
     struct arena arena;
     fs_items copied; /* for a move: each directory after what is in it */
 };
@@ -44,21 +43,14 @@ bool fs_check_file_target(struct fs_shell *shell, const struct fs_item *to, bool
     return true;
 }
 
-static bool is_below(const char *path, const char *directory)
-{
-    return text_starts_with(path, directory) &&
-           (text_ends_with(directory, "/") || path[strlen(directory)] == '/');
-}
-
 /* Also by way of links. */
 static bool lies_inside(const char *path, const char *directory)
 {
     if (*path != '/' || *directory != '/')
-        return is_below(path, directory);
+        return path_is_within(storage_place(path), storage_place(directory));
     char *parent = path_parent(path), *real_parent = realpath(parent, NULL);
     char *real = realpath(directory, NULL);
-    bool inside =
-        real && real_parent && (strcmp(real, real_parent) == 0 || is_below(real_parent, real));
+    bool inside = real && real_parent && path_is_within(real_parent, real);
     free(real);
     free(real_parent);
     free(parent);
@@ -68,7 +60,7 @@ static bool lies_inside(const char *path, const char *directory)
 static bool are_one(const struct fs_item *a, const struct fs_item *b)
 {
     return a->ops == b->ops &&
-           (strcmp(a->info.path, b->info.path) == 0 ||
+           (strcmp(storage_place(a->info.path), storage_place(b->info.path)) == 0 ||
             (a->info.identity && b->exists && a->info.identity == b->info.identity));
 }
 
@@ -115,6 +107,22 @@ static bool copy_file(struct copy *copy, const struct fs_item *from, const struc
            fs_finish(shell, &into, fs_pour(shell, fs_open(shell, from, 0), from->shown, &into));
 }
 
+/* A merge can lead back into the original, as that of d/d into . does if there is a d/d/d. */
+static bool check_spares_original(struct copy *copy, const struct fs_item *from,
+                                  const struct fs_item *to)
+{
+    if (!to->exists)
+        return true;
+    char *real = to->info.is_link ? realpath(to->info.path, NULL) : NULL;
+    bool is_inside =
+        are_one(copy->top, to) || lies_inside(real ? real : to->info.path, copy->top->info.path);
+    free(real);
+    if (is_inside)
+        fs_fail(copy->shell, "`%s' to `%s': that is part of what is being copied", from->shown,
+                to->shown);
+    return !is_inside && fs_check_apart(copy->shell, from, to);
+}
+
 static bool copy_child(struct copy *copy, const struct fs_item *child, const struct fs_item *to,
                        const struct ancestor *self, struct arena *arena)
 {
@@ -125,9 +133,13 @@ static bool copy_child(struct copy *copy, const struct fs_item *child, const str
     else if (child->info.kind == ENTRY_OTHER)
         fs_fail_at(copy->shell, child->shown, "Is a broken link, a pipe or a device");
     else if (!to->exists || fs_describe(copy->shell, &target, arena))
-        return (!target.exists || fs_check_apart(copy->shell, child, &target)) &&
-               copy_item(copy, child, &target, self);
+        return check_spares_original(copy, child, &target) && copy_item(copy, child, &target, self);
     return false;
+}
+
+static bool is_success_marker(const struct fs_item *item)
+{
+    return item->info.kind == ENTRY_FILE && strcmp(path_name(item->info.path), SUCCESS_MARKER) == 0;
 }
 
 static bool copy_children(struct copy *copy, const struct fs_item *from, const struct fs_item *to,
@@ -141,7 +153,7 @@ static bool copy_children(struct copy *copy, const struct fs_item *from, const s
     if (ok && !children.count)
         ok = report(copy, to->ops->make_directory(to->info.path, &err), to, &err);
     VEC_EACH (child, &children) {
-        if (strcmp(path_name(child->info.path), SUCCESS_MARKER) == 0)
+        if (is_success_marker(child))
             marker = child;
         else if ((ok || !self->is_private) && !fs_is_interrupted())
             ok = copy_child(copy, child, to, self, &arena) && ok;
@@ -220,6 +232,8 @@ static bool copy_item(struct copy *copy, const struct fs_item *from, const struc
                                 .ops = from->ops,
                                 .info = from->info };
         kept.info.path = arena_strdup(&copy->arena, from->info.path);
+        if (from->info.version)
+            kept.info.version = arena_strdup(&copy->arena, from->info.version);
         vec_push(&copy->copied, kept);
     }
     return preserve(copy, &from->info, to);
@@ -230,33 +244,42 @@ static bool has_changed(const struct fs_item *was, const struct fs_item *now)
     const struct file_info *a = &was->info, *b = &now->info;
     if (a->is_link || b->is_link)
         return a->is_link != b->is_link;
-    /* A store's listing may be exact to the millisecond, and its answer on one key is not. */
-    int64_t slack_ns = now->ops->rename ? 0 : 1000000000;
-    return a->kind != b->kind ||
-           (a->kind == ENTRY_FILE &&
-            (a->size != b->size || llabs(a->modified_ns - b->modified_ns) > slack_ns));
+    if (a->kind != ENTRY_FILE || b->kind != ENTRY_FILE)
+        return a->kind != b->kind;
+    return a->size != b->size || a->identity != b->identity ||
+           (a->version ? strcmp(a->version, b->version) != 0 : a->modified_ns != b->modified_ns);
+}
+
+static void remove_unchanged(struct copy *copy, const struct fs_item *was)
+{
+    struct fs_item now = *was;
+    struct err err;
+    /* In a store, a directory is no more once its files are gone, but for its markers. */
+    bool is_prefix = was->info.kind == ENTRY_DIRECTORY && !was->ops->rename;
+    if (was->info.kind == ENTRY_OTHER ||
+        (!is_prefix && (!fs_describe(copy->shell, &now, &copy->arena) || !now.exists)))
+        return;
+    if (has_changed(was, &now))
+        fs_fail_at(copy->shell, was->shown, "Changed while it was copied, so it is kept");
+    else
+        (void)report(copy, now.ops->remove(&now.info, false, &err), was, &err);
 }
 
 /* One by one, so that what has been added or rewritten since is not lost. */
 static void remove_copied(struct copy *copy)
 {
-    VEC_EACH (was, &copy->copied) {
-        struct fs_item now = *was;
-        struct err err;
-        if (was->info.kind == ENTRY_OTHER || !fs_describe(copy->shell, &now, &copy->arena) ||
-            !now.exists)
-            continue;
-        if (has_changed(was, &now))
-            fs_fail_at(copy->shell, was->shown, "Changed while it was copied, so it is kept");
-        else
-            (void)report(copy, now.ops->remove(&now.info, false, &err), was, &err);
-    }
+    VEC_EACH (was, &copy->copied)
+        if (is_success_marker(was))
+            remove_unchanged(copy, was);
+    VEC_EACH (was, &copy->copied)
+        if (!is_success_marker(was))
+            remove_unchanged(copy, was);
 }
 
 void fs_copy(struct fs_shell *shell, const struct fs_item *from, const struct fs_item *to,
              struct copy_options options)
 {
-    struct copy copy = { .shell = shell, .options = options };
+    struct copy copy = { .shell = shell, .options = options, .top = from };
     bool merges = fs_is_directory(from) && fs_is_directory(to);
     if ((merges || options.replace || fs_check_file_target(shell, to, false)) &&
         (!options.move || fs_check_removable(shell, from)) && fs_check_apart(shell, from, to) &&

@@ -47,7 +47,8 @@ static void remove_item(struct fs_shell *shell, const struct fs_item *item, void
 
 static void run_rm(struct fs_shell *shell)
 {
-    fs_each_operand(shell, 0, fs_flag(shell, "f") ? FS_MAY_LACK : FS_ANYWHERE, remove_item, NULL);
+    unsigned how = FS_HEED_SLASH | (fs_flag(shell, "f") ? FS_MAY_LACK : FS_ANYWHERE);
+    fs_each_operand(shell, 0, how, remove_item, NULL);
 }
 
 static void remove_if_empty(struct fs_shell *shell, const struct fs_item *item, void *unused)

@@ -57,6 +57,12 @@ bool fs_describe(struct fs_shell *shell, struct fs_item *item, struct arena *are
     return true;
 }
 
+static bool is_ruled_out(const struct fs_item *item, const char *typed, unsigned how)
+{
+    return how & FS_HEED_SLASH && text_ends_with(typed, "/") && item->exists &&
+           !fs_is_directory(item);
+}
+
 bool fs_find_target(struct fs_shell *shell, const char *typed, unsigned how, struct fs_item *item)
 {
     struct arena *arena = &shell->session.arena;
@@ -69,7 +75,11 @@ bool fs_find_target(struct fs_shell *shell, const char *typed, unsigned how, str
     }
     default_storage_create(typed, settings, arena);
     *item = item_at(path, tidy(typed, arena));
-    return fs_describe(shell, item, arena);
+    if (!fs_describe(shell, item, arena))
+        return false;
+    if (is_ruled_out(item, typed, how))
+        fs_fail_at(shell, typed, "Is not a directory");
+    return !is_ruled_out(item, typed, how);
 }
 
 /* The pattern's own spelling up to its first wildcard, then the names that matched. */
@@ -97,7 +107,8 @@ static bool add_matches(struct fs_shell *shell, const char *pattern, unsigned ho
     for (size_t i = 0; ok && i < matches.count; i++) {
         const char *path = matches.items[i].path;
         struct fs_item item = item_at(path, shown_match(pattern, path, settings, arena));
-        if ((ok = fs_describe(shell, &item, arena)) && item.exists)
+        if ((ok = fs_describe(shell, &item, arena)) && item.exists &&
+            !is_ruled_out(&item, pattern, how))
             vec_push(out, item);
     }
     vec_free(&matches);
@@ -219,8 +230,7 @@ void fs_walk(struct fs_shell *shell, const struct fs_item *top, fs_visit_fn *vis
 
 static bool is_bucket(const char *path)
 {
-    const char *authority = *path == '/' ? NULL : strstr(path, "://");
-    return authority && !strchr(authority + 3, '/');
+    return !strchr(storage_place(path), '/');
 }
 
 bool fs_check_parent(struct fs_shell *shell, const struct fs_item *item, bool may_be_missing)
@@ -251,7 +261,7 @@ static bool is_at(const struct fs_item *item, const char *place, struct arena *a
         place ? storage_resolve(place, &(struct settings){ 0 }, arena, &ignored) : NULL;
     if (!path || storage_of(path)->files != item->ops)
         return false;
-    return strcmp(path, item->info.path) == 0 ||
+    return strcmp(storage_place(path), storage_place(item->info.path)) == 0 ||
            (item->info.identity && !item->info.is_link &&
             item->ops->describe(path, &info, arena, &ignored) == 0 &&
             info.identity == item->info.identity);

@@ -22,6 +22,7 @@ enum fs_lookup {
     FS_LOCAL = 1,    /* a path without a scheme is local, whatever fs.defaultFS says */
     FS_MAY_LACK = 2, /* with no match, yield one item that does not exist */
     FS_NO_GLOB = 4,
+    FS_HEED_SLASH = 8, /* one at the end rules out a file, which would be removed or replaced */
 };
 
 static inline bool fs_is_directory(const struct fs_item *item)

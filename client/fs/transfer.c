@@ -28,7 +28,8 @@ static bool find_ends(struct fs_shell *shell, unsigned source_lookup, unsigned t
     if (transfer->to_standard_output)
         return true;
     struct fs_item *found = &transfer->target;
-    if (!transfer->sources.count || !fs_find_target(shell, target, target_lookup, found))
+    if (!transfer->sources.count ||
+        !fs_find_target(shell, target, target_lookup | FS_HEED_SLASH, found))
         return false;
     if (!found->exists && !fs_check_parent(shell, found, false))
         return false;
@@ -89,7 +90,7 @@ static bool check_names_differ(struct fs_shell *shell, fs_items *sources)
     qsort(sources->items, sources->count, sizeof *sources->items, compare_names);
     for (const struct fs_item *item = sources->items + 1; item < sources->items + sources->count;
          item++)
-        if (compare_names(item - 1, item) == 0 && !fs_is_directory(item)) {
+        if (compare_names(item - 1, item) == 0) {
             fs_fail(shell, "`%s' and `%s' have one name, so one would replace the other",
                     item[-1].shown, item->shown);
             return false;
@@ -144,6 +145,14 @@ static bool merge_file(struct fs_shell *shell, const struct fs_item *file,
            (!fs_flag(shell, "nl") || fs_put_bytes(shell, slice_of("\n"), into));
 }
 
+static bool has_child(const fs_items *children, const char *name)
+{
+    VEC_EACH (child, children)
+        if (strcmp(path_name(child->info.path), name) == 0)
+            return true;
+    return false;
+}
+
 /* Before the target is begun, which may be in one of those directories. */
 static bool list_files_to_merge(struct fs_shell *shell, const fs_items *sources, fs_items *files)
 {
@@ -154,6 +163,11 @@ static bool list_files_to_merge(struct fs_shell *shell, const fs_items *sources,
             vec_push(files, *source);
         else
             ok = ok && fs_children(shell, source, false, &children, &shell->session.arena);
+        if (has_child(&children, PUBLISHING_MARKER) && !has_child(&children, SUCCESS_MARKER)) {
+            fs_fail_at(shell, source->shown,
+                       "Is not whole: a job is publishing it, or was lost while it did");
+            ok = false;
+        }
         VEC_EACH (child, &children) {
             const char *name = path_name(child->info.path);
             if (!fs_is_directory(child) && !text_starts_with(name, ".weft-") &&

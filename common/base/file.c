@@ -231,3 +231,11 @@ bool path_is_in_memory(const char *path)
     return statfs(path, &system) == 0 &&
            (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
 }
+
+bool path_is_within(const char *path, const char *directory)
+{
+    size_t size = strlen(directory);
+    while (size && directory[size - 1] == '/')
+        size--;
+    return *directory && strncmp(path, directory, size) == 0 && (!path[size] || path[size] == '/');
+}

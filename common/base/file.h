@@ -46,3 +46,5 @@ const char *path_name(const char *path);
 bool path_stays_inside(const char *path);
 /* Whether it is on a file system such as tmpfs. False if it cannot be reached. */
 bool path_is_in_memory(const char *path);
+/* Whether `path` is `directory` or below it, by their spelling alone. */
+bool path_is_within(const char *path, const char *directory);

@@ -126,6 +126,8 @@ static int remove_tree(int parent_fd, const char *name, const char *path, struct
     int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), rc = 0;
     bool is_directory = fd >= 0 || (errno != ENOTDIR && errno != ELOOP);
     DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+    if (directory) /* what a failure leaves must not pass for whole */
+        (void)unlinkat(fd, SUCCESS_MARKER, 0);
     for (const struct dirent *entry; directory && rc == 0 && (entry = readdir(directory));) {
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
             continue;

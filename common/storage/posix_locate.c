@@ -1,21 +1,14 @@
 /* A file system does not say which host has a file, so the settings do. */
+#include "base/file.h"
 #include "base/text.h"
 #include "storage/posix.h"
-
-static bool is_under(const char *path, const char *directory)
-{
-    size_t size = strlen(directory);
-    while (size && directory[size - 1] == '/')
-        size--;
-    return *directory && strncmp(path, directory, size) == 0 && (!path[size] || path[size] == '/');
-}
 
 static bool is_under_any(const char *path, const char *directories)
 {
     char *copy = xstrdup(directories);
     bool found = false;
     for (char *rest = copy; rest && !found;)
-        found = is_under(path, text_trim(strsep(&rest, ",")));
+        found = path_is_within(path, text_trim(strsep(&rest, ",")));
     free(copy);
     return found;
 }

@@ -45,6 +45,12 @@ const struct storage *storage_of(const char *resolved_path)
     return storage ? storage : &storage_posix; /* which then reports that it has no such file */
 }
 
+const char *storage_place(const char *resolved_path)
+{
+    const char *mark = *resolved_path == '/' ? NULL : strstr(resolved_path, "://");
+    return mark ? mark + strlen("://") : resolved_path;
+}
+
 int storage_scan(const char *path, const char *start, storage_children *out, struct arena *arena,
                  struct err *err)
 {

@@ -15,6 +15,8 @@
 #include "base/settings.h"
 
 #define STORAGE_VERSION_SIZE 128
+/* Tells that a directory is whole: it is the last to come, and the first to go. */
+#define SUCCESS_MARKER "_SUCCESS"
 /* Is in an output directory for as long as that may be incomplete, where no rename can publish. */
 #define PUBLISHING_MARKER ".weft-claim"
 
@@ -106,6 +108,9 @@ char *storage_resolve(const char *typed, const struct settings *settings, struct
                       struct err *err);
 /* The storage of a resolved path. */
 const struct storage *storage_of(const char *resolved_path) NEVER_NULL;
+
+/* A resolved path without its scheme, so that s3:// and s3a:// paths can be compared. */
+const char *storage_place(const char *resolved_path) NEVER_NULL;
 
 /* Appends those of a directory's children whose names begin with `start`, in byte order. In a
  * store, a file and a directory can have one name. Free `out` also after a failure. */

@@ -116,6 +116,8 @@ def test_what_a_command_prints(tools, words, output):
         ("-appendToFile a a", "appendToFile: `a' to `a': are identical"),
         ("-appendToFile d/x d a", "appendToFile: `d': Is a directory"),
         ("-getmerge d a", "getmerge: `a': File exists; -getmerge -f replaces it"),
+        ("-rm -r -f a/", "rm: `a/': Is not a directory"),
+        ("-cp -f d/x a/", "cp: `a/': Is not a directory"),
         ("-getmerge d nope n", f"getmerge: `nope': {MISSING}"),
     ],
 )
@@ -216,6 +218,24 @@ def test_replacing_merging_and_appending(tools):
     assert tools.fs("-cat", "a") == "xxy"
     tools.write("e/x", "other")
     assert "one would replace the other" in tools.fs_fail("-put", "-f", "*/x", "hdfs:///")
+
+
+def test_a_merge_replaces_nothing_that_it_is_to_copy(tools):
+    tools.write("e/d/x", "other")
+    tools.write("d/d/d/x", "inner")
+    tools.write("d/d/x", "outer")
+    tools.write("t/d/own")
+    (tools.dir / "t/d/x").symlink_to("../../d/y")
+    said = tools.fs_fail("-moveFromLocal", "-f", "d", "e/d", "hdfs:///")
+    assert "one would replace the other" in said
+    assert "part of what is being copied" in tools.fs_fail("-cp", "-f", "d", "t")
+    assert tools.fs("-cat", "d/y") == "y"
+    assert "part of what is being copied" in tools.fs_fail("-moveFromLocal", "-f", "d/d", ".")
+    assert tools.fs("-cat", "d/d/x", "d/d/d/x") == "outerinner"
+
+
+def test_a_pattern_that_ends_in_a_slash_removes_only_directories(tools):
+    assert tools.fs("-rm", "-r", "d/*/") == "Deleted d/sub\n"
 
 
 def test_a_copy_is_no_more_open_than_its_original(tools):

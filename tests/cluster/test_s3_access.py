@@ -81,6 +81,13 @@ def test_what_is_wrong_is_named_without_a_retry(s3, proxy, bucket, cat):
     assert "only one of" in said_with(AWS_SECRET_ACCESS_KEY="")
     assert "no credentials" in said_with(AWS_ACCESS_KEY_ID="", AWS_SECRET_ACCESS_KEY="")
     assert "https://HOST:PORT" in said_with(AWS_ENDPOINT_URL=proxy.url.replace("http", "ftp"))
+    for odd in "http://me:hush@127.0.0.1:port", "ftp://me:hush@127.0.0.1:1":
+        said = said_with(no_proxy="", NO_PROXY="", http_proxy=odd)
+        assert "http_proxy" in said and "hush" not in said
+    own = f"-Dfs.s3a.bucket.{bucket.name}"
+    assert "true or false" in s3.fail("fs", f"{own}.connection.ssl.enabled=yes", *cat)
+    kinds = "-Dfs.s3a.encryption.algorithm=AES256", f"{own}.server-side-encryption-algorithm=SSE-C"
+    assert "must be AES256" in s3.fail("fs", *kinds, *cat)
     assert "must be AES256" in s3.fail("fs", "-Dfs.s3a.encryption.algorithm=CSE-KMS", *cat)
     said = s3.fail("run", "sort", f"s3a://id:hush/hush@{bucket.name}/a", s3.home / "out")
     assert "cannot hold credentials" in said and "hush" not in said
@@ -138,6 +145,7 @@ def test_a_jobs_credentials_are_shown_nowhere_and_go_with_it(tmp_path, store, pr
     paths = ["-input", bucket / "in", "-output", bucket / "out"]
     job = ["-verbose", "-mapper", "sh -c 'env >&2; exit 1'", *paths]
     with aim(Cluster(tmp_path, workers=0), store, proxy.url) as cluster:
+        cluster.env["AWS_SECRET_KEY"] = store.secret
         cluster.start_worker()  # with credentials of its own
         done = cluster.attempt("streaming", "-Dmapred.map.max.attempts=1", *settings, *job)
         (job_id,) = [listed["id"] for listed in cluster.json("job", "list")]

@@ -103,6 +103,18 @@ def test_a_commit_that_cannot_go_on_is_taken_back(s3, proxy, bucket):
     assert bucket.keys() == ["in"] and bucket.open_uploads() == []
 
 
+def test_an_output_that_lost_a_file_gets_no_success_marker(s3, proxy, bucket):
+    def removed_at_once(handler):
+        reply = handler.forward()
+        bucket.call("DELETE", handler.seen.path.split("/", 2)[2])
+        bucket.call("DELETE", "out/.weft-claim")
+        handler.answer(*reply)
+
+    proxy.rule = once(removed_at_once, lambda request: request.kind == "complete")
+    assert "was removed or replaced" in s3.fail(*command("sort", bucket))
+    assert bucket.keys() == ["in"] and bucket.open_uploads() == []
+
+
 def held_reducers(client, bucket, gate, *options):
     """A streaming job whose reducers have begun their uploads, and wait for `gate`."""
     reducer = f"sh -c 'touch {gate}.$PPID; until [ -e {gate} ]; do sleep .02; done; cat'"

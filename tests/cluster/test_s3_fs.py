@@ -1,11 +1,14 @@
 """`weft fs` on S3."""
 
+import base64
+import hashlib
 import random
 import signal
 import subprocess
 
+import pytest
 from harness import wait_until
-from s3_proxy import at_random, lose_reply, once
+from s3_proxy import at_random, lose_reply, once, refuse
 from s3_store import Bucket
 
 
@@ -68,6 +71,121 @@ def test_put_replaces_only_when_told_and_knows_its_own_work(s3, proxy, bucket, t
     assert bucket.get("b") == b"theirs"
     s3.run("fs", "-put", "-f", tmp_path / "new", bucket / "b")
     assert bucket.get("a") == bucket.get("b") == b"new"
+
+
+def test_a_beginning_that_libcurl_repeats_leaves_no_upload(s3, proxy, bucket):
+    bucket.put({"a": b"1"})
+    proxy.rule = once(lose_reply, lambda request: request.kind == "begin")
+    s3.run("fs", "-cp", bucket / "a", bucket / "b")
+    assert bucket.get("b") == b"1" and bucket.open_uploads() == []
+
+
+def test_the_schemes_name_one_place(s3, bucket):
+    bucket.put({"d/a": b"1"})
+    alias = (bucket / "d").replace("s3:", "s3a:")
+    assert "identical" in s3.fail("fs", "-moveFromLocal", "-f", bucket / "d/a", alias)
+    assert "of itself" in s3.fail("fs", "-mv", bucket / "d", f"{alias}/inner")
+    assert "root" in s3.fail("fs", f"-Dweft.hdfs.root={alias}", "-rm", "-r", bucket / "d")
+    assert bucket.keys() == ["d/a"]
+
+
+def test_a_move_keeps_an_object_that_was_rewritten_at_once(s3, proxy, bucket):
+    def rewrite(handler):
+        bucket.put({"a": b"new"})
+        handler.answer(*handler.forward())
+
+    bucket.put({"a": b"old"})
+    proxy.rule = once(rewrite, lambda request: request.kind == "complete")
+    assert "so it is kept" in s3.fail("fs", "-mv", bucket / "a", bucket / "b")
+    assert (bucket.get("a"), bucket.get("b")) == (b"new", b"old")
+
+
+@pytest.mark.parametrize("content", [b"", b"data"])
+def test_a_moved_object_keeps_its_metadata(s3, store, proxy, bucket, content):
+    given = {"content-type": "text/csv;  header=present", "content-encoding": "gzip"}
+    given |= {f"x-amz-meta-{n}": f"note {n}" for n in range(40)} | {"x-amz-meta-key": "k" * 400}
+    assert store.call("PUT", f"/{bucket.name}/a", (), content, **given)[0] == 200
+    s3.run("fs", "-mv", bucket / "a", bucket / "b")
+    found = {}
+
+    def note(handler):
+        status, headers, body = handler.forward()
+        found.update((name.lower(), value) for name, value in headers)
+        handler.answer(status, headers, body)
+
+    proxy.rule = once(note, lambda request: request.kind == "head")
+    s3.run("fs", "-stat", bucket / "b")
+    assert all(found[name].split() == value.split() for name, value in given.items()), found
+
+
+def test_a_copy_asks_for_its_originals_kms_key(s3, proxy, bucket):
+    """This MinIO has no keys, so it refuses."""
+    key = "x-amz-server-side-encryption-aws-kms-key-id"
+
+    def as_encrypted(handler):
+        status, headers, body = handler.forward()
+        handler.answer(status, [*headers, (key, "secrets")], body)
+
+    bucket.put({"a": b"1"})
+    proxy.rule = lambda request: as_encrypted if request.kind == "head" else None
+    assert "KMS" in s3.fail("fs", "-mv", bucket / "a", bucket / "b")
+    assert proxy.of_kind("begin")[0].headers[key] == "secrets" and bucket.keys() == ["a"]
+
+
+def test_a_half_removed_output_has_no_success_marker(s3, proxy, bucket):
+    def keep_parts(request):
+        if (
+            request.method in ("DELETE", "POST")
+            and b"d/part" in request.body + request.path.encode()
+        ):
+            return refuse(403, "AccessDenied")
+
+    proxy.rule = keep_parts
+    for command in ["-rm", "-r", bucket / "d"], ["-mv", bucket / "d", bucket / "e"]:
+        bucket.put({"d/_SUCCESS": b"", "d/part-0": b"1"})
+        proxy.requests.clear()
+        assert "AccessDenied" in s3.fail("fs", *command)
+        assert bucket.keys("d/") == ["d/part-0"]
+    assert proxy.of_kind("delete")[0].path.endswith("d/_SUCCESS")
+
+
+def test_a_move_takes_old_markers_along(s3, bucket):
+    bucket.put({"d_$folder$": b"", "d/e_$folder$": b"", "d/e/a": b"1"})
+    s3.run("fs", "-mv", bucket / "d", bucket / "moved")
+    assert bucket.keys() == ["moved/e/a"]
+
+
+def test_a_half_published_output_is_not_merged(s3, bucket):
+    bucket.put({"d/.weft-claim": b"", "d/part-0": b"1"})
+    assert "not whole" in s3.fail("fs", "-getmerge", bucket / "d", "-")
+    bucket.put({"d/_SUCCESS": b""})
+    assert s3.run("fs", "-getmerge", bucket / "d", "-").stdout == "1"
+
+
+def test_a_bucket_with_object_lock_gets_md5(s3, proxy, bucket, tmp_path):
+    wanted = "Content-MD5 OR x-amz-checksum- HTTP header is required"
+    refusal = f"<Error><Code>InvalidRequest</Code><Message>{wanted}</Message></Error>".encode()
+
+    def as_amazon(request):
+        md5 = base64.b64encode(hashlib.md5(request.body).digest()).decode()
+        if request.method == "PUT" and request.headers["Content-MD5"] != md5:
+            return lambda handler: handler.answer(400, [], refusal)
+
+    proxy.rule = as_amazon
+    (tmp_path / "in").write_text("a\n")
+    s3.run("run", "sort", tmp_path / "in", bucket / "out")
+    assert bucket.parts("out") == [b"a\n"] and proxy.faults
+
+
+def test_a_key_that_amazon_echoes_as_bad_xml(s3, proxy, bucket):
+    def as_amazon(handler):
+        status, headers, body = handler.forward()
+        handler.answer(status, headers, body.replace(b"<Key>", b"<Key>&#x7;"))
+
+    bucket.put({"a": b"1"})
+    proxy.rule = lambda request: as_amazon if request.kind in ("begin", "complete") else None
+    s3.run("fs", "-Dweft.s3.patience.ms=0", "-cp", bucket / "a", bucket / "bell\a")
+    assert bucket.get("bell\a") == b"1" and bucket.open_uploads() == []
 
 
 def test_an_interrupted_put_leaves_no_upload(s3, bucket):

@@ -24,7 +24,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         keys = "".join(f"<Contents><Key>{key}</Key></Contents>" for key in self.server.listed)
-        self.answer(200, f"<ListBucketResult>{keys}</ListBucketResult>")
+        self.answer(200, f"<ListBucketResult>{self.server.encoding}{keys}</ListBucketResult>")
 
     def do_POST(self):
         self.server.deletions += self.rfile.read(int(self.headers["Content-Length"])).decode()
@@ -36,9 +36,11 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def store():
+def store(private):
+    private.env["no_proxy"] = "*"
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.listed, server.folds, server.deletions, server.callers = ["d/a"], False, "", []
+        server.encoding = ""
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -67,6 +69,19 @@ def test_only_what_was_asked_for_is_deleted(private, store, listed, failure, mes
     store.listed, store.failure = listed, failure
     assert message in private.fail(*fs(store, "-rm", "-r", "s3://bucket/d"))
     assert "kept" not in store.deletions
+
+
+def test_a_key_that_xml_cannot_hold_is_deleted_by_itself(private, store):
+    store.listed, store.encoding = ["d/%EF%BF%BF"], "<EncodingType>url</EncodingType>"
+    private.run(*fs(store, "-rm", "-r", "s3://bucket/d"))
+    assert store.deletions == "/bucket/d/%EF%BF%BF"
+
+
+def test_an_empty_object_beside_a_prefix_is_its_marker(private, store):
+    """MinIO would hide what is below it."""
+    store.listed = ["d/e", "d/e.txt", "d/e/a", "d/f"]
+    listed = private.run(*fs(store, "-ls", "-R", "-C", "s3://bucket/d")).stdout
+    assert listed.split() == [f"s3://bucket/d/{name}" for name in ("e", "e/a", "e.txt", "f")]
 
 
 def test_requests_share_a_connection(private, store):

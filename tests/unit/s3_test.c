@@ -17,8 +17,9 @@ START_TEST(a_signature_is_the_one_amazon_gives)
     add_header(&request, "range: bytes=0-9");
     s3_sign(&request, &bucket, "us-east-1", 1369353600, &arena);
     ck_assert(text_ends_with(
-        request.headers[request.header_count - 1],
+        request.headers.items[request.headers.count - 1],
         "Signature=f0e8bdb87c964420e857bd35b5d6ed310bd44f0170aba48dd91039c6036bdb41"));
+    vec_free(&request.headers);
     arena_free(&arena);
 }
 END_TEST

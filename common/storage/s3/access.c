@@ -49,8 +49,10 @@ bool s3_setting_is_secret(const char *name)
 
 bool s3_variable_is_secret(const char *entry)
 {
-    static const char *const names[] = { "AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=",
-                                         "AWS_SESSION_TOKEN=", "AWS_SECURITY_TOKEN=" };
+    static const char
+        *const names[] = { "AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=",
+                           "AWS_SESSION_TOKEN=", "AWS_SECURITY_TOKEN=",
+                           "AWS_ACCESS_KEY=",    "AWS_SECRET_KEY=" /* as Hadoop has them */ };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (text_starts_with(entry, names[i]))
             return true;
@@ -183,10 +185,17 @@ static const char *option(const struct s3_bucket *bucket, enum setting_id id)
     return named_option(bucket, setting_name(id));
 }
 
-static bool flag(const struct s3_bucket *bucket, enum setting_id id, bool fallback)
+/* Leaves `*flag` as it is if none is given. A bucket's own settings have not been checked yet. */
+static int read_flag(const struct s3_bucket *bucket, enum setting_id id, bool *flag,
+                     struct err *err)
 {
     const char *value = option(bucket, id);
-    return value ? strcasecmp(value, "true") == 0 : fallback;
+    if (value && strcasecmp(value, "true") != 0 && strcasecmp(value, "false") != 0)
+        return err_set(err, ERR_INVALID, "%s of bucket %s is '%s' but must be true or false",
+                       setting_name(id), bucket->name, value);
+    if (value)
+        *flag = strcasecmp(value, "true") == 0;
+    return 0;
 }
 
 static bool is_region(const char *text)
@@ -203,7 +212,10 @@ static int choose_endpoint(struct s3_bucket *bucket, struct err *err)
                        region);
     bucket->region_is_given = region != NULL;
     bucket->region = region ? region : "us-east-1";
-    bucket->scheme = flag(bucket, SETTING_S3_TLS, true) ? "https" : "http";
+    bool uses_tls = true;
+    if (read_flag(bucket, SETTING_S3_TLS, &uses_tls, err) < 0)
+        return -1;
+    bucket->scheme = uses_tls ? "https" : "http";
     if (endpoint && strcmp(endpoint, "s3.amazonaws.com") != 0) { /* Hadoop's word for "any" */
         char *host = arena_strdup(&state.arena, endpoint), *mark = strstr(host, "://");
         if (mark) {
@@ -226,9 +238,10 @@ static int choose_endpoint(struct s3_bucket *bucket, struct err *err)
     bool is_address =
         bucket->host &&
         (*bucket->host == '[' || strchr(":/", bucket->host[strspn(bucket->host, "0123456789.")]));
-    bucket->path_style =
-        !fits_in_host || is_address || flag(bucket, SETTING_S3_PATH_STYLE, bucket->host != NULL);
-    return 0;
+    bucket->path_style = bucket->host != NULL;
+    int rc = read_flag(bucket, SETTING_S3_PATH_STYLE, &bucket->path_style, err);
+    bucket->path_style |= !fits_in_host || is_address;
+    return rc;
 }
 
 static bool fits_in_header(const char *value)
@@ -266,13 +279,21 @@ static int choose_credentials(struct s3_bucket *bucket, struct err *err)
     return 0;
 }
 
+/* The bucket's own, by either name, beats the general one. */
+static const char *renamed_option(const struct s3_bucket *bucket, enum setting_id id,
+                                  const char *old_name)
+{
+    const char *old = for_this_bucket(bucket, old_name);
+    return old && !for_this_bucket(bucket, setting_name(id)) ? old : option(bucket, id);
+}
+
 /* Hadoop's other kinds are refused, as ignoring them would store data in the clear. */
 static int choose_encryption(struct s3_bucket *bucket, struct err *err)
 {
-    const char *kind = option(bucket, SETTING_S3_ENCRYPTION);
-    const char *key = option(bucket, SETTING_S3_ENCRYPTION_KEY);
-    kind = kind ? kind : for_this_bucket(bucket, PREFIX "server-side-encryption-algorithm");
-    key = key ? key : for_this_bucket(bucket, PREFIX "server-side-encryption.key");
+    const char *kind =
+        renamed_option(bucket, SETTING_S3_ENCRYPTION, PREFIX "server-side-encryption-algorithm");
+    const char *key =
+        renamed_option(bucket, SETTING_S3_ENCRYPTION_KEY, PREFIX "server-side-encryption.key");
     if (kind && strcmp(kind, "SSE-KMS") == 0 && fits_in_header(key)) {
         bucket->encryption = "aws:kms";
         bucket->encryption_key = key;

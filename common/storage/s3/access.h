@@ -15,6 +15,8 @@ struct s3_bucket {
     const char *encryption, *encryption_key;         /* may be NULL */
     struct slice certificates;                       /* empty for the system's */
     atomic_bool has_answered;
+    atomic_bool
+        wants_md5; /* of what is put, as under Object Lock; it is too slow to send unasked */
 };
 
 /* Lives as long as the process. */

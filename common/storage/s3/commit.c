@@ -21,8 +21,9 @@ static int commit_open(struct commit *commit, const char *staging, struct err *e
     *commit = (struct commit){ 0 };
     if (s3_staging_open(&commit->staging, staging, err) < 0)
         return -1;
-    commit->claim = (struct s3_target){ s3_output_key(&commit->staging, PUBLISHING_MARKER),
-                                        commit->staging.writer, true };
+    commit->claim = (struct s3_target){ .path = s3_output_key(&commit->staging, PUBLISHING_MARKER),
+                                        .writer = commit->staging.writer,
+                                        .only_if_absent = true };
     commit->verdict.path = s3_staging_key(&commit->staging, "verdict");
     commit->verdict.only_if_absent = true;
     return 0;
@@ -61,8 +62,8 @@ static int decide(struct commit *commit, const char *proposal, struct err *err)
 
 static int seal(struct commit *commit, struct err *err)
 {
-    struct s3_target marker = { s3_output_key(&commit->staging, "_SUCCESS"), commit->staging.writer,
-                                false };
+    struct s3_target marker = { .path = s3_output_key(&commit->staging, SUCCESS_MARKER),
+                                .writer = commit->staging.writer };
     fault_point("before-success-marker");
     return s3_put(&marker, s3_body(SLICE_EMPTY), err) < 0 ? -1 : s3_delete(commit->claim.path, err);
 }
@@ -95,9 +96,16 @@ static int claim(struct commit *commit, struct err *err)
     return parallel_each(commit->present.count, refuse_if_foreign, commit, err);
 }
 
-static int compare_path(const void *path, const void *object)
+static int compare_name(const void *name, const void *object)
 {
-    return strcmp(path, ((const struct s3_object *)object)->path);
+    return strcmp(name, ((const struct s3_object *)object)->name);
+}
+
+static const struct s3_object *find_present(const struct commit *commit, const char *name)
+{
+    return commit->present.count ? bsearch(name, commit->present.items, commit->present.count,
+                                           sizeof(struct s3_object), compare_name)
+                                 : NULL;
 }
 
 static int put_in_place(void *context, size_t index, struct err *err)
@@ -105,17 +113,17 @@ static int put_in_place(void *context, size_t index, struct err *err)
     const struct commit *commit = context;
     const Pb__S3File *file = commit->gathering->files[index];
     struct arena arena = { 0 };
-    struct s3_target target = { arena_printf(&arena, "%s/%s", commit->staging.output, file->name),
-                                commit->staging.writer, true };
+    struct s3_target target = { .path = arena_printf(&arena, "%s/%s", commit->staging.output,
+                                                     file->name),
+                                .writer = commit->staging.writer,
+                                .only_if_absent = true };
     struct s3_object staged = {
         .path = arena_printf(&arena, "%s/%s/%s", commit->staging.path, file->attempt, file->name),
         .size = file->size,
         .version = file->version,
     };
     int rc = 0;
-    if (!commit->present.count ||
-        !bsearch(target.path, commit->present.items, commit->present.count,
-                 sizeof(struct s3_object), compare_path))
+    if (!find_present(commit, file->name))
         rc = file->upload_id ? s3_upload_complete(&target, file->upload_id, file->part_tags,
                                                   file->n_part_tags, err)
                              : s3_copy(&staged, &target, err);
@@ -129,6 +137,24 @@ static int put_in_place(void *context, size_t index, struct err *err)
     if (rc == 0)
         fault_point("after-completing-upload");
     return rc;
+}
+
+/* Someone may have removed files meanwhile. Amazon may also report a completion as done, and make
+ * no object, if its key was deleted after the upload began. */
+static int check_whole(struct commit *commit, struct err *err)
+{
+    if (list_below(commit, commit->staging.output, &commit->present, err) < 0)
+        return -1;
+    for (size_t i = 0; i < commit->gathering->n_files; i++) {
+        const Pb__S3File *file = commit->gathering->files[i];
+        const struct s3_object *found = find_present(commit, file->name);
+        if (found && found->size == file->size)
+            continue;
+        (void)s3_put(&commit->claim, s3_body(SLICE_EMPTY), err); /* the rest goes only with that */
+        return err_set(err, ERR_INVALID, "%s/%s was removed or replaced while the job published it",
+                       commit->staging.output, file->name);
+    }
+    return 0;
 }
 
 static int remove_if_own(void *context, size_t index, struct err *err)
@@ -167,7 +193,8 @@ static int publish(struct commit *commit, uint32_t epoch, struct err *err)
         return -1;
     commit->gathering = s3_read_gathering(commit->staging.path, epoch, &commit->staging.arena, err);
     if (!commit->gathering || claim(commit, err) < 0 ||
-        parallel_each(commit->gathering->n_files, put_in_place, commit, err) < 0)
+        parallel_each(commit->gathering->n_files, put_in_place, commit, err) < 0 ||
+        check_whole(commit, err) < 0)
         return -1;
     int is_published = decide(commit, PUBLISHED, err);
     if (is_published == 0)

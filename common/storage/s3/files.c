@@ -69,12 +69,29 @@ int s3_inspect(const char *path, struct storage_entry *entry, struct err *err)
     return 0;
 }
 
+/* Takes all that is below the path as equal to it. */
+static int compare_to_inside(const void *path, const void *object)
+{
+    const char *other = ((const struct s3_object *)object)->path;
+    size_t size = strlen(path);
+    int order = strncmp(path, other, size);
+    return order ? order : '/' - (unsigned char)other[size];
+}
+
+static bool is_marker(const struct s3_object *object, const s3_objects *listed)
+{
+    size_t later = (size_t)(listed->items + listed->count - object) - 1;
+    return !object->size && !text_ends_with(object->name, "/") &&
+           (text_ends_with(object->name, OLD_DIRECTORY_MARKER) ||
+            bsearch(object->path, object + 1, later, sizeof *object, compare_to_inside));
+}
+
 /* Makes the name and path of a prefix those of a directory. False for a marker, which is no child.
- */
-static bool to_child(struct s3_object *object, enum entry_kind *kind)
+ * Call it in the order of the listing. */
+static bool to_child(struct s3_object *object, const s3_objects *listed, enum entry_kind *kind)
 {
     *kind = text_ends_with(object->name, "/") ? ENTRY_DIRECTORY : ENTRY_FILE;
-    if (!*object->name || (!object->size && text_ends_with(object->name, OLD_DIRECTORY_MARKER)))
+    if (!*object->name || is_marker(object, listed))
         return false;
     if (*kind == ENTRY_DIRECTORY)
         object->path[strlen(object->path) - 1] = '\0';
@@ -96,7 +113,7 @@ int s3_scan(const char *path, const char *start, storage_children *out, struct a
         s3_list(&(struct s3_listing){ .directory = path, .start = start }, &objects, arena, err);
     VEC_EACH (object, &objects) {
         enum entry_kind kind;
-        if (!to_child(object, &kind))
+        if (rc < 0 || !to_child(object, &objects, &kind))
             continue;
         struct storage_entry *entry = arena_array(arena, struct storage_entry, 1);
         *entry = entry_of(kind, object);
@@ -140,7 +157,7 @@ static int list_as_files(const struct s3_listing *listing, file_infos *out, stru
     int rc = s3_list(listing, &objects, arena, err);
     VEC_EACH (object, &objects) {
         enum entry_kind kind;
-        if (rc < 0 || !to_child(object, &kind))
+        if (rc < 0 || !to_child(object, &objects, &kind))
             continue;
         if (path_stays_inside(object->name))
             vec_push(out, info_of(object->path, entry_of(kind, object), arena));
@@ -175,6 +192,12 @@ static struct byte_source *read_file(const struct file_info *file, uint64_t offs
     return s3_source_open(&object, offset, file->size);
 }
 
+static struct byte_sink *write_file(const struct write_request *request, struct err *err)
+{
+    (void)err;
+    return s3_write_whole(request, NULL);
+}
+
 static int make_directory(const char *path, struct err *err)
 {
     struct storage_entry entry;
@@ -189,24 +212,40 @@ static int make_directory(const char *path, struct err *err)
     return rc;
 }
 
+static int remove_if_empty(const char *path, struct err *err)
+{
+    struct http_reply reply;
+    return s3_head(path, &reply, err) == 0 && !reply.length ? s3_delete(path, err) : 0;
+}
+
+/* _SUCCESS goes first, so that what a failure leaves does not pass for whole. */
+static int remove_below(const char *path, struct arena *arena, struct err *err)
+{
+    s3_objects objects = { 0 }, successes = { 0 }, others = { 0 };
+    int rc = s3_list(&(struct s3_listing){ .directory = path, .deep = true }, &objects, arena, err);
+    VEC_EACH (object, &objects) {
+        s3_objects *group = text_ends_with(object->path, "/" SUCCESS_MARKER) ? &successes : &others;
+        vec_push(group, *object);
+    }
+    if (rc == 0 && (rc = s3_delete_all(&successes, err)) == 0)
+        rc = s3_delete_all(&others, err);
+    vec_free(&objects);
+    vec_free(&successes);
+    vec_free(&others);
+    return rc;
+}
+
 static int remove_file(const struct file_info *file, bool recursive, struct err *err)
 {
     if (file->kind == ENTRY_FILE)
         return s3_delete(file->path, err);
+    if (!*s3_key(file->path))
+        return err_set(err, ERR_INVALID, "%s is a bucket", file->path);
     struct arena arena = { 0 };
-    s3_objects objects = { 0 };
-    struct http_reply marker;
-    int rc = 0;
-    if (recursive)
-        rc = s3_list(&(struct s3_listing){ .directory = file->path, .deep = true }, &objects,
-                     &arena, err);
-    else if (*s3_key(file->path))
-        rc = s3_delete(arena_printf(&arena, "%s/", file->path), err);
-    if (rc == 0)
-        rc = s3_delete_all(&objects, err);
-    if (rc == 0 && *s3_key(file->path) && s3_head(file->path, &marker, err) == 0 && !marker.length)
-        rc = s3_delete(file->path, err);
-    vec_free(&objects);
+    int rc = recursive ? remove_below(file->path, &arena, err)
+                       : s3_delete(arena_printf(&arena, "%s/", file->path), err);
+    if (rc == 0 && (rc = remove_if_empty(file->path, err)) == 0)
+        rc = remove_if_empty(arena_printf(&arena, "%s" OLD_DIRECTORY_MARKER, file->path), err);
     arena_free(&arena);
     return rc;
 }
@@ -216,10 +255,8 @@ static bool is_same_text(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-static int copy_through_here(const struct file_info *from, const struct write_request *to,
-                             struct err *err)
+static int copy_through_here(const struct file_info *from, struct byte_sink *sink, struct err *err)
 {
-    struct byte_sink *sink = s3_write_whole(to, err);
     struct byte_source *source = read_file(from, 0, err);
     char block[64 * KIB];
     ssize_t got;
@@ -236,11 +273,17 @@ static int copy_file(const struct file_info *from, const struct write_request *t
     const struct s3_bucket *target = source ? s3_bucket_of(to->path, err) : NULL;
     if (!target)
         return -1;
-    if (!is_same_text(source->host, target->host) || !is_same_text(source->key_id, target->key_id))
-        return copy_through_here(from, to, err);
+    struct arena arena = { 0 };
     struct s3_object object = object_of(from);
     struct id_text writer = s3_new_writer();
-    int rc = s3_copy(&object, &(struct s3_target){ to->path, writer.text, !to->replace }, err);
+    struct s3_target copy = { to->path, writer.text, !to->replace,
+                              s3_attributes_for_copy(from->path, to->path, &arena, err) };
+    bool is_one_store =
+        is_same_text(source->host, target->host) && is_same_text(source->key_id, target->key_id);
+    int rc = !copy.attributes ? -1
+             : is_one_store   ? s3_copy(&object, &copy, err)
+                              : copy_through_here(from, s3_write_whole(to, copy.attributes), err);
+    arena_free(&arena);
     return rc < 0 && err->sys_errno == EEXIST ? err_sys(err, EEXIST, "%s", to->path) : rc;
 }
 
@@ -248,7 +291,7 @@ const struct file_ops s3_file_ops = {
     .describe = describe,
     .list = list,
     .read = read_file,
-    .write = s3_write_whole,
+    .write = write_file,
     .make_directory = make_directory,
     .remove = remove_file,
     .list_tree = list_tree,

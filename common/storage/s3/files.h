@@ -9,5 +9,6 @@ extern const struct file_ops s3_file_ops;
 int s3_inspect(const char *path, struct storage_entry *entry, struct err *err);
 int s3_scan(const char *path, const char *start, storage_children *out, struct arena *arena,
             struct err *err);
-/* As file_ops.h's `write`. */
-struct byte_sink *s3_write_whole(const struct write_request *request, struct err *err);
+/* As file_ops.h's `write`. Borrows `attributes`, which are as in an s3_target. */
+struct byte_sink *s3_write_whole(const struct write_request *request,
+                                 const char *const *attributes) NEVER_NULL;

@@ -120,7 +120,8 @@ static int sort_by_name(Pb__S3Gathering *gathering, struct err *err)
     if (files)
         qsort(files, gathering->n_files, sizeof(Pb__S3File *), compare_files);
     for (size_t i = 0; files && i < gathering->n_files; i++) {
-        if (strcmp(files[i]->name, "_SUCCESS") == 0 || !strcmp(files[i]->name, PUBLISHING_MARKER))
+        if (strcmp(files[i]->name, SUCCESS_MARKER) == 0 ||
+            !strcmp(files[i]->name, PUBLISHING_MARKER))
             return err_set(err, ERR_INVALID, "a task wrote %s, which is for weft to write",
                            files[i]->name);
         if (i && compare_files(&files[i - 1], &files[i]) == 0)

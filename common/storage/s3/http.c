@@ -115,10 +115,16 @@ static void take_header(struct http_reply *reply, const char *name, const char *
 static size_t on_header(const char *data, size_t one, size_t size, void *context)
 {
     struct transfer *transfer = context;
+    struct buf *lines = transfer->exchange->header_lines;
     char line[256], *value = line;
     (void)snprintf(line, sizeof line, "%.*s", (int)size, data);
-    const char *name = strsep(&value, text_starts_with(line, "HTTP/") ? " " : ":");
-    if (value && text_starts_with(name, "HTTP/"))
+    bool is_first = text_starts_with(line, "HTTP/");
+    if (lines && is_first)
+        lines->size = 0;
+    else if (lines)
+        buf_append(lines, (struct slice){ data, size });
+    const char *name = strsep(&value, is_first ? " " : ":");
+    if (value && is_first)
         transfer->reply->status = strtol(value, NULL, 10);
     else if (value)
         take_header(transfer->reply, name, text_trim(value));
@@ -154,7 +160,17 @@ static size_t on_send(char *into, size_t one, size_t capacity, void *context)
     return size;
 }
 
-/* libcurl starts again by itself when a kept connection turns out to be closed. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the type */
+static int on_sending(void *reply, char *to_address, char *from_address, int to_port, int from_port)
+{
+    (void)to_address;
+    (void)from_address;
+    (void)to_port;
+    (void)from_port;
+    ((struct http_reply *)reply)->sendings++;
+    return CURL_PREREQFUNC_OK;
+}
+
 static int on_rewind(void *context, curl_off_t offset, int origin)
 {
     (void)origin;
@@ -202,6 +218,8 @@ static void set_transfer(CURL *handle, struct transfer *transfer)
     SET(handle, CONNECTTIMEOUT_MS, (long)max_u64(CONNECT_TIMEOUT_MS, exchange->stall_ms / 3));
     SET(handle, BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
     SET(handle, UPLOAD_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
+    SET(handle, PREREQFUNCTION, on_sending);
+    SET(handle, PREREQDATA, transfer->reply);
     SET(handle, HEADERFUNCTION, on_header);
     SET(handle, HEADERDATA, transfer);
     SET(handle, WRITEFUNCTION, on_body);
@@ -230,6 +248,11 @@ static enum http_outcome judge(const struct transfer *transfer, CURLcode code, c
         err_format(err, ERR_IO, "nothing moved for %g s",
                    (double)transfer->exchange->stall_ms / 1000);
         return HTTP_STALLED;
+    }
+    if (text_starts_with(detail, "Unsupported proxy")) { /* and then its URL, password and all */
+        err_format(err, ERR_INVALID,
+                   "http_proxy, https_proxy or all_proxy is not like http://HOST:PORT");
+        return HTTP_HOPELESS;
     }
     bool is_untrusted = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
     err_format(err, ERR_IO, "%s%s", *detail ? detail : curl.curl_easy_strerror(code),

@@ -15,6 +15,7 @@ struct http_reply {
     long status; /* 0 if none came */
     char version[STORAGE_VERSION_SIZE], writer[128], region[64], modified[40];
     uint64_t length, range_start;
+    unsigned sendings; /* libcurl sends again by itself if a kept connection breaks unanswered */
     struct buf body;
 };
 
@@ -36,6 +37,7 @@ struct http_exchange {
     bool (*take)(void *context, const struct http_reply *reply, struct slice bytes);
     void *context;
     const atomic_bool *cancelled; /* optional */
+    struct buf *header_lines;     /* optional: gets all of the reply's, in place of what it had */
 };
 
 /* `reply` starts zeroed; free its body. Fills `err` unless the outcome is HTTP_DONE. */

@@ -38,7 +38,9 @@ char *s3_upload_begin(const struct s3_target *target, bool *was_repeated, struct
     struct s3_request request = {
         .method = "POST", .query = "uploads=", .root = "InitiateMultipartUploadResult"
     };
-    s3_request_aim(&request, &(struct s3_target){ target->path, target->writer, false });
+    struct s3_target unconditional = *target; /* it is the completion that makes the object */
+    unconditional.only_if_absent = false;
+    s3_request_aim(&request, &unconditional);
     char *id = result_of(&request, "UploadId", err);
     *was_repeated = request.tries > 1;
     return id;

@@ -2,14 +2,14 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <openssl/evp.h>
 #include <time.h>
 
-#include "net/digest.h"
+#include "base/text.h"
 #include "storage/s3/parallel.h"
 #include "storage/s3/path.h"
 
 #define KEYS_PER_DELETE 1000
+#define WRITER_HEADER "x-amz-meta-weft-writer: "
 
 /* In the form of a header's, which a listing's may lack. */
 static const char *quoted(const char *tag, struct arena *arena)
@@ -120,6 +120,61 @@ int s3_get(const char *path, struct buf *out, struct err *err)
     return rc;
 }
 
+/* Makes a reply's header one that can be signed. False if it has no value, which cannot be sent. */
+static bool tidy_header(char *line, const char **header, struct arena *arena)
+{
+    char *name = strsep(&line, ":");
+    struct buf tidy = { 0 };
+    for (char *at = name; *at; at++)
+        buf_append_byte(&tidy, (char)tolower((unsigned char)*at));
+    buf_append_byte(&tidy, ':');
+    for (const char *word; (word = strsep(&line, " \t\r"));)
+        if (*word)
+            buf_printf(&tidy, " %s", word);
+    *header = arena_copy(arena, buf_slice(&tidy));
+    buf_free(&tidy);
+    return strlen(*header) > strlen(name) + 1;
+}
+
+static bool is_attribute(const char *header)
+{
+    static const char *const starts[] = { "cache-control:",    "content-disposition:",
+                                          "content-encoding:", "content-language:",
+                                          "content-type:",     "expires:",
+                                          "x-amz-meta-" };
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts_with(header, starts[i]))
+            return !text_starts_with(header, WRITER_HEADER);
+    return false;
+}
+
+const char *const *s3_attributes_for_copy(const char *from, const char *to, struct arena *arena,
+                                          struct err *err)
+{
+    const struct s3_bucket *bucket = s3_bucket_of(to, err);
+    struct buf lines = { 0 };
+    struct s3_request request = { .method = "HEAD", .path = from, .header_lines = &lines };
+    int rc = bucket ? s3_call_and_free(&request, err) : -1;
+    char *rest = arena_copy(arena, buf_slice(&lines));
+    buf_free(&lines);
+    if (rc < 0)
+        return NULL;
+    /* The bucket's own key may let more people read. Another bucket may have no use of this one. */
+    bool keeps_key = !bucket->encryption && slice_equal(s3_bucket(from), s3_bucket(to));
+    const char **attributes = arena_array(arena, const char *, strlen(rest) / 2 + 1);
+    const char **next = attributes, *header;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        if (!tidy_header(line, &header, arena))
+            continue;
+        bool is_key = keeps_key && text_starts_with(header, S3_KMS_KEY_HEADER);
+        if (is_key)
+            *next++ = S3_ENCRYPTION_HEADER "aws:kms";
+        if (is_key || is_attribute(header))
+            *next++ = header;
+    }
+    return attributes;
+}
+
 struct id_text s3_new_writer(void)
 {
     struct id_text writer;
@@ -131,9 +186,9 @@ void s3_request_aim(struct s3_request *request, const struct s3_target *target)
 {
     request->path = target->path;
     request->makes_object = true;
+    request->attributes = target->attributes;
     if (target->writer)
-        request->headers[0] =
-            arena_printf(&request->arena, "x-amz-meta-weft-writer: %s", target->writer);
+        request->headers[0] = arena_printf(&request->arena, WRITER_HEADER "%s", target->writer);
     request->headers[1] = target->only_if_absent ? S3_IF_ABSENT : NULL;
 }
 
@@ -171,24 +226,6 @@ int s3_delete(const char *path, struct err *err)
     return s3_call_and_free(&request, err) < 0 && err->sys_errno != ENOENT ? -1 : 0;
 }
 
-static const char *md5_header(struct slice body, struct arena *arena)
-{
-    unsigned char digest[EVP_MAX_MD_SIZE], text[2 * EVP_MAX_MD_SIZE];
-    unsigned size;
-    openssl_start();
-    if (!EVP_Digest(body.data, body.size, digest, &size, EVP_md5(), NULL))
-        abort();
-    (void)EVP_EncodeBlock(text, digest, (int)size);
-    return arena_printf(arena, "content-md5: %s", text);
-}
-
-static bool fits_in_xml(const char *key)
-{
-    while ((unsigned char)*key >= ' ')
-        key++;
-    return !*key;
-}
-
 /* A key that the reply lists has failed, and is tried by itself: that retries or explains. */
 static int delete_again(const struct s3_object *batch, size_t count, const char *key,
                         struct err *err)
@@ -209,7 +246,7 @@ static int delete_batch(void *context, size_t index, struct err *err)
     int rc = 0;
     buf_printf(&body, "<Delete><Quiet>true</Quiet>");
     for (const struct s3_object *object = first; rc == 0 && object < first + count; object++) {
-        if (!fits_in_xml(object->path)) {
+        if (!xml_can_hold(object->path)) {
             rc = s3_delete(object->path, err);
             continue;
         }
@@ -224,8 +261,8 @@ static int delete_batch(void *context, size_t index, struct err *err)
                                   .on_bucket = true,
                                   .query = "delete=",
                                   .body = s3_body(buf_slice(&body)),
+                                  .needs_md5 = true,
                                   .root = "DeleteResult" };
-    request.headers[0] = md5_header(buf_slice(&body), &request.arena);
     if (rc == 0 && listed)
         rc = s3_call(&request, err);
     for (const struct xml *item = request.xml ? request.xml->first_child : NULL; rc == 0 && item;

@@ -36,7 +36,13 @@ struct s3_target {
     const char *path;
     const char *writer; /* optional: kept with it, so that it can be told from an equal one */
     bool only_if_absent;
+    const char *const *attributes; /* optional: from s3_attributes_for_copy() */
 };
+
+/* The headers that make a copy of `from` at `to` like it: its type, encoding, metadata and so on.
+ * They end in NULL. Returns NULL on failure. */
+const char *const *s3_attributes_for_copy(const char *from, const char *to, struct arena *arena,
+                                          struct err *err);
 
 struct id_text s3_new_writer(void);
 /* With a `writer`, finding that writer's object in place is a success. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <openssl/evp.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -13,6 +14,7 @@
 #define LONGEST_PAUSE_MS 5000
 #define PAUSE_STEP_MS 50
 #define LEAST_TRIES 3
+#define MD5_BYTES 16
 /* A store that has never answered is more likely misnamed than down, unless it answered the client
  * that submitted this job. */
 #define FIRST_CONTACT_MS 1500
@@ -47,6 +49,7 @@ static const struct refusal {
       "check the credentials, and what the bucket's policy allows them" },
     { " XMinioStorageFull XMinioAdminBucketQuotaExceeded QuotaExceeded 507 ", ERR_NO_SPACE, ENOSPC,
       NULL },
+    { " InvalidObjectState ", ERR_INVALID, 0, "the object is archived; restore it first" },
     { " KeyTooLongError ", ERR_INVALID, ENAMETOOLONG, NULL },
     { " NotImplemented 501 ", ERR_INVALID, 0, NULL },
 };
@@ -65,22 +68,44 @@ const char *s3_query_value(const char *value, struct arena *arena)
     return copy;
 }
 
-/* The hash is signed, and the store refuses a body that does not match it. */
-static const char *hash_body(struct s3_request *request, struct err *err)
+/* The store refuses a body that does not match its digest. */
+static int digest_body(const struct s3_request *request, const EVP_MD *(*kind)(void),
+                       struct digest *digest, struct err *err)
 {
     const struct http_body *body = &request->body;
-    struct hasher *hasher = hasher_new();
+    openssl_start();
+    EVP_MD_CTX *context = EVP_MD_CTX_new();
+    if (!context || !EVP_DigestInit(context, kind()))
+        abort();
     char block[32 * KIB];
     ssize_t got = 1;
     if (body->data)
-        hasher_add(hasher, (struct slice){ body->data, body->size });
+        (void)EVP_DigestUpdate(context, body->data, body->size);
     for (uint64_t at = 0; !body->data && got > 0 && at < body->size; at += (uint64_t)got)
         if ((got = file_read_at(body->fd, block, min_u64(sizeof block, body->size - at), at)) > 0)
-            hasher_add(hasher, (struct slice){ block, (size_t)got });
+            (void)EVP_DigestUpdate(context, block, (size_t)got);
     if (got <= 0)
         err_format_errno(err, got ? errno : EIO, "read back a part of %s", request->path);
-    struct digest_text hash = hasher_finish(hasher);
-    return got <= 0 ? NULL : arena_strdup(&request->arena, hash.text);
+    (void)EVP_DigestFinal(context, digest->bytes, NULL);
+    EVP_MD_CTX_free(context);
+    return got <= 0 ? -1 : 0;
+}
+
+static int add_md5_if_needed(struct s3_request *request, const struct s3_bucket *bucket,
+                             struct err *err)
+{
+    bool is_needed =
+        request->needs_md5 || (bucket->wants_md5 && strcmp(request->method, "PUT") == 0 &&
+                               !request->root); /* a copy has no body */
+    struct digest digest;
+    unsigned char text[2 * MD5_BYTES];
+    if (!is_needed || request->md5)
+        return 0;
+    if (digest_body(request, EVP_md5, &digest, err) < 0)
+        return -1;
+    (void)EVP_EncodeBlock(text, digest.bytes, MD5_BYTES);
+    request->md5 = arena_printf(&request->arena, "content-md5: %s", text);
+    return 0;
 }
 
 static void add_headers(struct signed_request *out, struct s3_request *request,
@@ -90,16 +115,21 @@ static void add_headers(struct signed_request *out, struct s3_request *request,
     for (size_t i = 0; i < COUNT_OF(request->headers); i++)
         if (request->headers[i])
             add_header(out, request->headers[i]);
-    if (*request->method == 'P')
+    if (request->md5)
+        add_header(out, request->md5);
+    bool needs_type = *request->method == 'P';
+    for (const char *const *next = request->attributes; next && *next; next++) {
+        needs_type &= !text_starts_with(*next, "content-type:");
+        add_header(out, *next);
+    }
+    if (needs_type)
         add_header(out, request->root && request->body.size
                             ? "content-type: application/xml"
                             : "content-type: application/octet-stream");
     if (request->makes_object && bucket->encryption)
-        add_header(out,
-                   arena_printf(arena, "x-amz-server-side-encryption: %s", bucket->encryption));
+        add_header(out, arena_printf(arena, S3_ENCRYPTION_HEADER "%s", bucket->encryption));
     if (request->makes_object && bucket->encryption_key)
-        add_header(out, arena_printf(arena, "x-amz-server-side-encryption-aws-kms-key-id: %s",
-                                     bucket->encryption_key));
+        add_header(out, arena_printf(arena, S3_KMS_KEY_HEADER "%s", bucket->encryption_key));
     const struct s3_range *range = request->range;
     if (range)
         add_header(out, arena_printf(arena, "range: bytes=%" PRIu64 "-%" PRIu64, range->start,
@@ -156,7 +186,7 @@ static enum verdict explain_refusal(struct s3_request *request, const char *code
 static enum verdict judge_reply(struct s3_request *request, struct s3_bucket *bucket,
                                 const char *signed_region, struct err *err)
 {
-    const struct http_reply *reply = &request->reply;
+    struct http_reply *reply = &request->reply;
     bool is_success = reply->status / 100 == 2;
     if (is_success && request->range && request->range->start < request->range->end) {
         err_format(err, ERR_IO, "the reply ended early");
@@ -164,6 +194,8 @@ static enum verdict judge_reply(struct s3_request *request, struct s3_bucket *bu
     }
     if (is_success && !request->root)
         return SUCCEEDED;
+    if (!request->on_bucket || !is_success) /* a listing's keys must be exact */
+        xml_blot_forbidden(&reply->body);
     request->xml = xml_parse(buf_slice(&reply->body), &request->arena, err);
     if (!request->xml && err->kind != ERR_CORRUPT)
         return FAILED;
@@ -173,13 +205,21 @@ static enum verdict judge_reply(struct s3_request *request, struct s3_bucket *bu
     region = *reply->region ? reply->region : region;
     if ((reply->status == 301 || reply->status == 307 || reply->status == 400) && *region &&
         strcmp(region, signed_region) != 0) {
-        err_format(err, ERR_INVALID, "the bucket is in region %.64s, not %s; set AWS_REGION=%.64s",
-                   region, signed_region, region);
+        err_format(err, ERR_INVALID,
+                   "the bucket is in region %.64s, not %s; set AWS_REGION=%.64s, or "
+                   "fs.s3a.bucket.%s.endpoint.region",
+                   region, signed_region, region, bucket->name);
         return s3_bucket_move(bucket, region) ? TRY_AGAIN : FAILED;
+    }
+    const char *message = xml_text(request->xml, "Message");
+    if (reply->status == 400 && !request->md5 && strcasestr(message, "Content-MD5")) {
+        bucket->wants_md5 = true;
+        (void)explain_refusal(request, code, message, err);
+        return TRY_AGAIN;
     }
     if (*code || reply->status >= 500 || reply->status == 408 || reply->status == 429 ||
         (!is_success && strcmp(request->method, "HEAD") == 0))
-        return explain_refusal(request, code, xml_text(request->xml, "Message"), err);
+        return explain_refusal(request, code, message, err);
     err_format(err, ERR_IO, "it answered %ld, but not as S3 does", reply->status);
     return is_success ? TRY_AGAIN : FAILED;
 }
@@ -187,6 +227,8 @@ static enum verdict judge_reply(struct s3_request *request, struct s3_bucket *bu
 static enum verdict try_once(struct s3_request *request, struct s3_bucket *bucket, const char *hash,
                              uint64_t stall_ms, struct err *err)
 {
+    if (add_md5_if_needed(request, bucket, err) < 0)
+        return FAILED;
     const char *signed_region = bucket->region;
     struct buf url = { 0 };
     s3_bucket_append_url(bucket, request->on_bucket ? "" : s3_key(request->path), &url);
@@ -197,22 +239,26 @@ static enum verdict try_once(struct s3_request *request, struct s3_bucket *bucke
                                              .body_hash = hash };
     add_headers(&signed_request, request, bucket);
     s3_sign(&signed_request, bucket, signed_region, time(NULL), &request->arena);
+    add_header(&signed_request, NULL);
     struct arrival arrival = { request->range, request->range ? request->range->start : 0, false };
     struct http_exchange exchange = {
         .method = request->method,
         .url = buf_text(&url),
-        .headers = signed_request.headers,
+        .headers = signed_request.headers.items,
         .body = request->body,
         .stall_ms = stall_ms,
         .certificates = bucket->certificates,
         .take = request->range ? take_range : NULL,
         .context = &arrival,
         .cancelled = request->cancelled,
+        .header_lines = request->header_lines,
     };
     buf_free(&request->reply.body);
     request->reply = (struct http_reply){ 0 };
     request->xml = NULL;
     enum http_outcome outcome = http_perform(&exchange, &request->reply, err);
+    request->tries += (unsigned)max_u64(request->reply.sendings, 1);
+    vec_free(&signed_request.headers);
     buf_free(&url);
     enum verdict verdict = outcome == HTTP_DONE ? judge_reply(request, bucket, signed_region, err)
                            : outcome == HTTP_BROKEN  ? TRY_AGAIN
@@ -270,15 +316,15 @@ int s3_call(struct s3_request *request, struct err *err)
     if (!request->on_bucket && strlen(s3_key(request->path)) > S3_MOST_KEY_BYTES)
         return err_sys(err, ENAMETOOLONG, "%.200s...", request->path);
     struct s3_bucket *bucket = s3_bucket_of(request->path, err);
-    const char *hash = bucket ? hash_body(request, err) : NULL;
-    if (!hash)
+    struct digest digest;
+    if (!bucket || digest_body(request, EVP_sha256, &digest, err) < 0)
         return -1;
+    struct digest_text hash = digest_to_text(digest);
     uint64_t stall_ms = (uint64_t)settings_integer(s3_setup()->settings, SETTING_S3_STALL);
     uint64_t failing_since = now_ms();
     for (unsigned failures = 0;; failures++) {
         uint64_t reached = request->range ? request->range->start : 0;
-        request->tries++;
-        enum verdict verdict = try_once(request, bucket, hash, stall_ms, err);
+        enum verdict verdict = try_once(request, bucket, hash.text, stall_ms, err);
         if (verdict == SUCCEEDED ||
             (request->range && request->range->start == request->range->end))
             return 0;

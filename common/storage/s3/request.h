@@ -9,6 +9,8 @@
 #include "storage/s3/xml.h"
 
 #define S3_IF_ABSENT "if-none-match: *"
+#define S3_ENCRYPTION_HEADER "x-amz-server-side-encryption: "
+#define S3_KMS_KEY_HEADER "x-amz-server-side-encryption-aws-kms-key-id: "
 
 /* Takes an object's bytes as they come. After a broken connection only the rest is asked for. */
 struct s3_range {
@@ -21,18 +23,22 @@ struct s3_range {
 /* Set the first group, of which all but `method` and `path` may be zero. */
 struct s3_request {
     const char *method, *path;
-    bool on_bucket;         /* then `path` only names the bucket, and is for messages */
-    const char *query;      /* encoded, sorted by name, each name with its = */
-    const char *headers[4]; /* any may be NULL; names are in lower case */
-    bool makes_object;      /* it takes the bucket's encryption */
+    bool on_bucket;                /* then `path` only names the bucket, and is for messages */
+    const char *query;             /* encoded, sorted by name, each name with its = */
+    const char *headers[4];        /* any may be NULL; names are in lower case */
+    const char *const *attributes; /* more of those, ended by NULL, and perhaps a content-type */
+    bool makes_object;             /* it takes the bucket's encryption */
+    bool needs_md5;
     struct http_body body;
     const char *root; /* the element that a successful reply has */
     struct s3_range *range;
     const atomic_bool *cancelled;
+    struct buf *header_lines; /* gets the reply's */
 
     struct http_reply reply;
     struct xml *xml;
-    unsigned tries;
+    unsigned tries;     /* also those that libcurl made by itself */
+    const char *md5;    /* of the body, once that has been needed */
     struct arena arena; /* holds `xml`; also for the caller's strings */
 };
 

@@ -18,13 +18,13 @@ static int compare_headers(const void *a, const void *b)
 static struct digest_text hash_request(struct signed_request *request, const char *target,
                                        struct buf *names)
 {
-    qsort(request->headers, request->header_count, sizeof *request->headers, compare_headers);
+    qsort(request->headers.items, request->headers.count, sizeof(char *), compare_headers);
     const char *query = strchrnul(target, '?');
     struct buf text = { 0 };
     buf_printf(&text, "%s\n%.*s\n%s\n", request->method, (int)(query - target), target,
                query + (*query == '?'));
-    for (size_t i = 0; i < request->header_count; i++) {
-        struct slice name = name_of(request->headers[i]);
+    for (size_t i = 0; i < request->headers.count; i++) {
+        struct slice name = name_of(request->headers.items[i]);
         buf_printf(names, "%s%.*s", i ? ";" : "", (int)name.size, name.data);
         buf_printf(&text, "%.*s:%s\n", (int)name.size, name.data,
                    name.data + name.size + strlen(": "));

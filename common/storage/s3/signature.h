@@ -4,16 +4,15 @@
 
 #include <time.h>
 
+#include "base/vec.h"
 #include "storage/s3/access.h"
-
-#define MOST_HEADERS 24
 
 struct signed_request {
     const char *method;
-    const char *url;                   /* encoded as path.h does it, and its query sorted */
-    const char *body_hash;             /* SHA-256, in hex */
-    const char *headers[MOST_HEADERS]; /* each "name: value", with the name in lower case */
-    size_t header_count;
+    const char *url;       /* encoded as path.h does it, and its query sorted */
+    const char *body_hash; /* SHA-256, in hex */
+    /* Each is "name: value", with the name in lower case and no run of blanks. Free the list. */
+    VEC(const char *) headers;
 };
 
 /* Adds the headers that every request has, and Authorization unless the bucket is anonymous. */
@@ -22,5 +21,5 @@ void s3_sign(struct signed_request *request, const struct s3_bucket *bucket, con
 
 static inline void add_header(struct signed_request *request, const char *header)
 {
-    request->headers[request->header_count++] = header;
+    vec_push(&request->headers, header);
 }

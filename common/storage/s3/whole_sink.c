@@ -49,14 +49,13 @@ static int sink_close(struct byte_sink *sink, bool keep, struct err *err)
     return rc;
 }
 
-struct byte_sink *s3_write_whole(const struct write_request *request, struct err *err)
+struct byte_sink *s3_write_whole(const struct write_request *request, const char *const *attributes)
 {
-    (void)err;
     struct whole_sink *own = xmalloc(sizeof *own);
     *own = (struct whole_sink){ .sink = { sink_write, sink_close },
                                 .path = xstrdup(request->path),
                                 .writer = s3_new_writer() };
-    own->target = (struct s3_target){ own->path, own->writer.text, !request->replace };
+    own->target = (struct s3_target){ own->path, own->writer.text, !request->replace, attributes };
     own->uploader = s3_uploader_new(own->path, begin, own);
     return &own->sink;
 }

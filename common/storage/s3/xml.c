@@ -67,6 +67,25 @@ struct xml *xml_parse(struct slice bytes, struct arena *arena, struct err *err)
     return parsed ? document->first_child : NULL;
 }
 
+void xml_blot_forbidden(struct buf *document)
+{
+    (void)buf_text(document);
+    for (char *at = document->data, *end; at && (at = strstr(at, "&#x")); at = end) {
+        unsigned long code = strtoul(at + strlen("&#x"), &end, 16);
+        if (code < ' ' || code == 0xFFFE || code == 0xFFFF)
+            *at = '?';
+    }
+}
+
+bool xml_can_hold(const char *text)
+{
+    if (strstr(text, "\xEF\xBF\xBE") || strstr(text, "\xEF\xBF\xBF"))
+        return false;
+    while ((unsigned char)*text >= ' ')
+        text++;
+    return !*text;
+}
+
 char *xml_text(const struct xml *parent, const char *name)
 {
     static char none[1];
