@@ -305,7 +305,7 @@ static void seed_commits(void)
     SEED("8", LISTING(KEY(STAGED_FILE) KEY(HELD_NOTE)), "0", packed(&file.base), PUT_IS_FINE,
          IS_OWN);
     SEED("9", IS_ABSENT, "0", gathered, PUT_IS_FINE, IS_ABSENT, LISTING(KEY("d/.weft-claim")),
-         IS_OWN, UPLOAD_ENDS, PUT_IS_FINE, IS_OWN, PUT_IS_FINE, IS_DELETED);
+         IS_OWN, UPLOAD_ENDS, LISTING(KEY("d/p")), PUT_IS_FINE, IS_OWN, PUT_IS_FINE, IS_DELETED);
     SEED(":", IS_OWN, PUT_IS_FINE, LISTING(KEY(HELD_NOTE)), UPLOADS, LISTING(""), IS_DELETED,
          IS_OWN, LISTING(KEY("d/p")), IS_OWN, IS_DELETED, IS_DELETED);
     SEED(";", IS_DELETED, LISTING(KEY(HELD_NOTE)), UPLOADS,
@@ -332,7 +332,8 @@ static void seed_replies(void)
     SEED("4", "6x-amz-bucket-region:eu-west-1",
          "<Error><Code>Moved</Code><Message>m</Message></Error>");
     SEED("5", PUT_IS_FINE, PUT_IS_FINE, UPLOAD_BEGINS, PUT_IS_FINE, PUT_IS_FINE, PUT_IS_FINE);
-    SEED("6", UPLOAD_BEGINS, XML("CopyPartResult", "<ETag>1</ETag>"), UPLOAD_ENDS);
+    SEED("6", HEAD_IS_FINE "\nContent-Type:a;  b\nx-amz-meta-a:b", "", UPLOAD_BEGINS,
+         XML("CopyPartResult", "<ETag>1</ETag>"), UPLOAD_ENDS);
     seed_commits();
 }
 
