@@ -66,9 +66,14 @@ static struct digest_text hash_texts(const char *const *texts, size_t count)
     return hasher_finish(hasher);
 }
 
-/* Another weft may be making the same file, so it appears in one step. */
+/* Another weft may be making the same file, so it appears in one step. The first stays, as its
+ * maker may be shipping it, and a file that changes meanwhile is refused. */
 static int move_into_place(const char *from, const char *to, struct err *err)
 {
+    if (link(from, to) == 0 || errno == EEXIST) {
+        (void)unlink(from);
+        return 0;
+    }
     return rename(from, to) < 0 ? err_sys(err, errno, "create %s", to) : 0;
 }
 
@@ -102,6 +107,13 @@ static char *cached_path(const char *dir, const char *source, struct arena *aren
     return rc == 0 ? path : NULL;
 }
 
+/* Leaves the time of change, as another weft may be shipping it. False if there is no such file. */
+static bool mark_used(const char *path)
+{
+    const struct timespec times[] = { { .tv_nsec = UTIME_NOW }, { .tv_nsec = UTIME_OMIT } };
+    return utimensat(AT_FDCWD, path, times, 0) == 0;
+}
+
 static void remove_unused(const char *dir, struct arena *arena)
 {
     struct err ignored;
@@ -109,7 +121,7 @@ static void remove_unused(const char *dir, struct arena *arena)
     for (char **name = storage_posix.list(dir, arena, &ignored); name && *name; name++) {
         const char *path = arena_printf(arena, "%s/%s", dir, *name);
         if (stat(path, &status) == 0 &&
-            status.st_mtime < (time_t)(wall_clock_ms() / 1000) - UNUSED_SECONDS)
+            status.st_atime < (time_t)(wall_clock_ms() / 1000) - UNUSED_SECONDS)
             (void)unlink(path);
     }
 }
@@ -138,7 +150,7 @@ char *compile_job(const char *source, struct arena *arena, struct err *err)
         return NULL;
     }
     char *path = cached_path(dir, source, arena, err);
-    if (!path || utimensat(AT_FDCWD, path, NULL, 0) == 0)
+    if (!path || mark_used(path))
         return path;
     remove_unused(dir, arena);
     const char *fresh = arena_printf(arena, "%s.%08x", path, arc4random());

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from harness import ROOT, read_parts
+from harness import ROOT, WEFT, read_parts
 
 SOURCE = """#include <weft/job.h>
 #include "word.h"
@@ -40,6 +40,19 @@ def test_a_job_is_compiled_again_only_if_it_changed(private, project):
     (project / "word.h").write_text('#define WORD "new"\n')
     assert run("fourth") == ([b"line\tnew\n"], 3)
     assert len(list((private.home / "cache-home").rglob("*.so"))) == 3
+
+
+def test_a_compiled_job_stays_as_it_is_for_whoever_is_shipping_it(private, project):
+    """While the first weft compiles, a second one compiles and runs the same job."""
+    describe = 'stat -c "%i %y" "$XDG_CACHE_HOME"/weft/*/*.so*'
+    (project / "cc").write_text(f"""case "$*" in *-shared*) if mkdir once; then
+            {WEFT} run "my job.c" in second && {describe} >made; fi; esac
+        exec cc "$@"\n""")
+    private.env["CC"] = f"sh {project}/cc"
+    for out in "first", "third":
+        private.run("run", "my job.c", "in", out, cwd=project)
+        now = subprocess.check_output(describe, shell=True, env=private.env)
+        assert now == (project / "made").read_bytes()
 
 
 @pytest.mark.parametrize(
