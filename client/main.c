@@ -31,7 +31,7 @@ static const struct command {
     { "streaming", command_streaming, "run a Hadoop Streaming job: any programs, through pipes" },
     { "fs", command_fs, "list, read, copy and remove files, as `hadoop fs` does" },
     { "job", command_job, "list, watch and kill a cluster's jobs" },
-    { "node", command_node, "list a cluster's workers" },
+    { "node", command_node, "list and drain a cluster's workers" },
     { "ui", command_ui, "print a link to a cluster's web pages" },
     { "init", command_init, "write a new cluster's secret and settings" },
     { "master", command_master, "run a cluster's master" },
@@ -49,8 +49,9 @@ static void print_usage(FILE *out)
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (commands[i].summary)
             (void)fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
-    (void)fprintf(out, "\n`weft COMMAND --help` says more. Example:\n"
-                       "  weft run wordcount book.txt counts\n");
+    (void)fprintf(
+        out, "\n`weft COMMAND --help` says more, and `weft --version` gives the version. Example:\n"
+             "  weft run wordcount book.txt counts\n");
 }
 
 static int dispatch(char **argv, struct err *err)

@@ -25,5 +25,5 @@ static void configure(struct weft_task *task, struct weft_job *job)
 }
 
 WEFT_JOB(.name = "wordcount", .summary = "count words; writes word<TAB>count",
-         .configure = configure, .map = map, .reduce = reduce, .fold = weft_add_int64,
-         .fold_size = sizeof(int64_t));
+         .example = "weft run wordcount book.txt counts", .configure = configure, .map = map,
+         .reduce = reduce, .fold = weft_add_int64, .fold_size = sizeof(int64_t));
