@@ -26,7 +26,7 @@ install: $(BUILD)/weft
 	    || exit; done
 	install -D -m 644 conf/systemd/sysusers.conf "$(INSTALLED)/lib/sysusers.d/weft.conf"
 	install -D -m 644 -t "$(INSTALLED)/share/doc/weft" README.md
-	install -D -m 644 -t "$(INSTALLED)/share/doc/weft/docs" docs/*.md
+	install -D -m 644 -t "$(INSTALLED)/share/doc/weft/docs" docs/*
 	install -D -m 644 -t "$(INSTALLED)/share/doc/weft/examples" examples/*.[ch] conf/weft.conf
 
 uninstall:
