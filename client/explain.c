@@ -1,7 +1,6 @@
 #include "client/explain.h"
 
 #include "base/counters.h"
-#include "base/job_status.h"
 #include "client/report.h"
 
 #define COSTLY_MS 1000

@@ -14,6 +14,7 @@
 #include "client/report_file.h"
 #include "client/staging_place.h"
 #include "client/terminal.h"
+#include "monitor/status_json.h"
 
 #define EXPLAIN_WAIT_AFTER_MS 900
 #define CLEANUP_PATIENCE_MS 3000

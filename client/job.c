@@ -10,6 +10,7 @@
 #include "client/replay.h"
 #include "client/report.h"
 #include "client/report_file.h"
+#include "monitor/status_json.h"
 #include "storage/history.h"
 
 static void add_phase(struct table *table, const Pb__PhaseReport *phase)

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "base/job_status.h"
 #include "base/text.h"
 #include "client/job_files.h"
+#include "monitor/json_values.h"
 
 void logs_write(FILE *out, struct slice log)
 {

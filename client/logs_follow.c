@@ -4,9 +4,9 @@
 
 #include "base/clock.h"
 #include "base/ids.h"
-#include "base/job_status.h"
 #include "client/job_files.h"
 #include "client/logs.h"
+#include "monitor/json_values.h"
 #include "storage/history.h"
 
 #define POLL_MS 200

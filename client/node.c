@@ -6,6 +6,7 @@
 #include "client/commands.h"
 #include "client/report.h"
 #include "client/session.h"
+#include "monitor/status_json.h"
 #include "net/rpc.h"
 
 static void print_nodes(const Pb__NodeList *list)

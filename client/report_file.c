@@ -13,6 +13,8 @@
 #include "client/job_files.h"
 #include "monitor/explanation.h"
 #include "monitor/job_json.h"
+#include "monitor/json_values.h"
+#include "monitor/status_json.h"
 #include "storage/history.h"
 #include "web/report.h"
 

@@ -3,10 +3,11 @@
 #include <time.h>
 
 #include "base/ids.h"
-#include "base/job_status.h"
 #include "client/commands.h"
 #include "client/report.h"
 #include "client/session.h"
+#include "monitor/json_values.h"
+#include "proto/master.pb-c.h"
 
 static int parse_lifetime(const char *text, uint64_t *ms, struct err *err)
 {
@@ -45,7 +46,7 @@ static int make_link(struct session *session, const char *lifetime, bool json, s
     if (job && !job_id_is_valid(job))
         return err_set(err, ERR_INVALID, "'%s' is not a job's id; `weft job list` shows them", job);
     if (parse_lifetime(lifetime, &request.lifetime_ms, err) < 0 ||
-        session_need_master(session, err) < 0 || session_connect(session, err) < 0)
+        session_connect(session, err) < 0)
         return -1;
     const Pb__Link *link =
         session_call(session, &request.base, &pb__link__descriptor, &session->arena, err);

@@ -3,16 +3,7 @@
 #include "base/job_status.h"
 #include "client/follow.h"
 #include "client/job_files.h"
-
-#define APPLICATION "application_"
-#define JOB "job_"
-
-struct id_text application_id(const char *job)
-{
-    struct id_text id;
-    (void)snprintf(id.text, sizeof id.text, APPLICATION "%s", job + strlen(JOB));
-    return id;
-}
+#include "monitor/yarn_terms.h"
 
 const Pb__JobList *jobs_list(struct session *session, struct err *err)
 {
@@ -27,9 +18,8 @@ const Pb__JobList *jobs_list(struct session *session, struct err *err)
 
 const Pb__JobStatus *jobs_find(struct session *session, const char *id, struct err *err)
 {
-    const char *job = text_starts_with(id, APPLICATION)
-                          ? arena_printf(&session->arena, JOB "%s", id + strlen(APPLICATION))
-                          : id;
+    const char *job = job_of_application(id, &session->arena);
+    job = job ? job : id;
     if (job_id_is_valid(job))
         return job_files_status(session, job, err);
     err_format(err, ERR_INVALID,

@@ -7,8 +7,6 @@
 #include "client/session.h"
 #include "proto/master.pb-c.h"
 
-struct id_text application_id(const char *job);
-
 const Pb__JobList *jobs_list(struct session *session, struct err *err);
 /* Both take a job's id or its application's. */
 const Pb__JobStatus *jobs_find(struct session *session, const char *id, struct err *err);

@@ -9,6 +9,7 @@
 #include "client/hadoop/records.h"
 #include "client/hadoop/tools.h"
 #include "client/report.h"
+#include "monitor/yarn_terms.h"
 
 static const char *state_name(Pb__JobState state)
 {

@@ -1,10 +1,10 @@
 /* A job's progress and end, as Hadoop's client tells them. */
 #include "base/job_status.h"
-#include "base/text.h"
 #include "client/hadoop/jobs.h"
 #include "client/hadoop/records.h"
 #include "client/job_files.h"
 #include "client/report.h"
+#include "monitor/yarn_terms.h"
 
 #define LOGGER "mapreduce.Job"
 

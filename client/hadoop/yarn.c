@@ -8,6 +8,7 @@
 #include "client/hadoop/tools.h"
 #include "client/logs.h"
 #include "client/report.h"
+#include "monitor/yarn_terms.h"
 #include "storage/history.h"
 
 #define APPLICATION_TYPE "MAPREDUCE"

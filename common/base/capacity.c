@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/cgroup.h"
-#include "base/file.h"
 
 #define NO_LIMIT UINT64_MAX
 

@@ -1,7 +1,7 @@
 #include "monitor/explanation.h"
 
 #include "base/counters.h"
-#include "base/job_status.h"
+#include "monitor/status_json.h"
 
 struct phase_times phase_times_of(const Pb__JobRecord *record)
 {

@@ -3,6 +3,7 @@
 #include "base/ids.h"
 #include "base/job_status.h"
 #include "base/message.h"
+#include "monitor/json_values.h"
 #include "monitor/trace.h"
 
 static const char *const columns[] = {

@@ -4,6 +4,8 @@
 #include <jansson.h>
 
 #include "master/shell.h"
+#include "monitor/json_values.h"
+#include "monitor/status_json.h"
 #include "net/http_server.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"

@@ -1,9 +1,8 @@
 /* The part of the ResourceManager's REST API that dashboards read. */
 #include "base/version.h"
 #include "master/status/status.h"
+#include "monitor/yarn_terms.h"
 
-#define APPLICATION_PREFIX "application_"
-#define JOB_PREFIX "job_"
 #define DEFAULT_APPS 1000
 #define MOST_APPS 10000
 
@@ -168,9 +167,8 @@ static json_t *app_json(struct query *query, const Pb__JobRecord *record)
     };
     struct arena *arena = &query->arena;
     json_t *app = json_pack(
-        "{ss so so so ss ss sf ss so so ss ss sb}", "id",
-        arena_printf(arena, APPLICATION_PREFIX "%s", submission->job + strlen(JOB_PREFIX)), "user",
-        text_json(submission->user), "name", text_json(submission->name), "queue",
+        "{ss so so so ss ss sf ss so so ss ss sb}", "id", application_id(submission->job).text,
+        "user", text_json(submission->user), "name", text_json(submission->name), "queue",
         text_json(submission->queue), "state", yarn_state_name(record->state), "finalStatus",
         yarn_final_state_name(record->state), "progress",
         has_ended ? 100 : 100 * job_progress(record->report), "trackingUI",
@@ -231,11 +229,11 @@ void answer_yarn_apps(struct query *query)
 
 static const Pb__JobRecord *find_app(struct query *query)
 {
-    if (text_starts_with(query->item, APPLICATION_PREFIX))
-        query_find_job(query, arena_printf(&query->arena, JOB_PREFIX "%s",
-                                           query->item + strlen(APPLICATION_PREFIX)));
+    const char *job = job_of_application(query->item, &query->arena);
+    if (job)
+        query_find_job(query, job);
     else
-        err_format(&query->err, ERR_INVALID, "an application's id starts with " APPLICATION_PREFIX);
+        err_format(&query->err, ERR_INVALID, "an application's id starts with application_");
     return query->record;
 }
 

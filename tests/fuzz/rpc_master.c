@@ -1,6 +1,7 @@
 /* Calls to a master, over its socket, from every role. Honest workers and clients keep jobs
  * running, so that the other calls find something to act on. */
 #include "base/job_status.h"
+#include "monitor/status_json.h"
 #include "proto/history.pb-c.h"
 #include "tests/fuzz/live_master.h"
 #include "tests/fuzz/rpc.h"
