@@ -11,6 +11,7 @@ function nameAndReason(job) {
   return [
     el('a', {href: `#/jobs/${job.id}`, class: 'clipped'}, job.name || job.id),
     el('small', {class: 'id optional'}, job.id),
+    el('small', {class: 'narrow-only'}, moment(job.submitted_ms)),
     reason && el('small', {class: `clipped ${job.state === 'FAILED' ? 'bad' : ''}`}, reason),
   ];
 }
