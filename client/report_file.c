@@ -37,6 +37,11 @@ static bool may_replace(const char *path)
 
 int report_file_check(const char *path, struct err *err)
 {
+    if (*path == '-')
+        return err_set(
+            err, ERR_INVALID,
+            "--report needs a file's name, not '%s'; give one such as report.html, or /dev/stdout",
+            path);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd >= 0) {
         (void)close(fd);

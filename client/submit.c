@@ -122,7 +122,8 @@ static bool is_same_file(const char *path, const struct stat *file)
     return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
 }
 
-static int check_report_file(const struct job_request *request, struct err *err)
+static int check_report_file(const struct job_request *request, struct arena *arena,
+                             struct err *err)
 {
     const char *path = request->style.report_file;
     if (request->detach)
@@ -135,7 +136,8 @@ static int check_report_file(const struct job_request *request, struct err *err)
         if (is_same_file(request->spec.inputs[i]->path, &file))
             return err_set(err, ERR_INVALID, "--report would replace %s, an input of the job",
                            path);
-    if (strcmp(path, request->output) == 0)
+    const char *resolved = storage_posix.resolve(path, arena, err);
+    if (resolved && strcmp(resolved, request->spec.output) == 0)
         return err_set(err, ERR_INVALID, "--report: %s is the job's output directory", path);
     return report_file_check(path, err);
 }
@@ -154,7 +156,7 @@ static int complete_spec(struct job_request *request, struct session *session, s
         !(spec->output = storage_resolve(request->output, &session->settings, arena, err)) ||
         storage_of(spec->output)->check_output(spec->output, err) < 0 ||
         job_request_list_inputs(request, session, err) < 0 ||
-        (request->style.report_file && check_report_file(request, err) < 0))
+        (request->style.report_file && check_report_file(request, arena, err) < 0))
         return -1;
     const char *note = job_plan_unsplittable_note(spec, &session->settings, arena);
     if (note)

@@ -305,6 +305,8 @@ def test_a_report_that_cannot_be_written_is_refused_first(private, tmp_path):
         (tmp_path / "nowhere/report.html", "No such file"),
         (tmp_path, "is a directory"),
         (tmp_path / "out", "output directory"),
+        (f"{tmp_path}/./out", "output directory"),
+        ("--json", "needs a file's name"),
         (precious, "is not a page"),
         (page, "an input of the job"),
     ]:
