@@ -25,7 +25,7 @@ static bool is_about_record_keys(const char *name)
            strcasestr(name, "output.key.") != NULL;
 }
 
-bool name_is_secret(const char *name)
+static bool name_is_secret(const char *name)
 {
     return text_starts_with(name, STREAMING_VARIABLE_PREFIX) || has_secret_word(name) ||
            text_ends_with(name, ".env") || strstr(name, ".env.") ||
@@ -134,7 +134,7 @@ void mask_free(struct mask *mask)
     vec_free(&mask->secrets);
 }
 
-void mask_bytes(const struct mask *mask, void *bytes, size_t size)
+void mask_whole_secrets(const struct mask *mask, void *bytes, size_t size)
 {
     if (!size)
         return;
@@ -143,6 +143,39 @@ void mask_bytes(const struct mask *mask, void *bytes, size_t size)
         for (char *at = bytes; (at = memmem(at, (size_t)(end - at), secret->data, secret->size));
              at += secret->size)
             memset(at, '*', secret->size);
+}
+
+static void mask_end_of_secret(struct slice secret, char *bytes, size_t size)
+{
+    for (size_t kept = min_u64(secret.size, size); kept >= SHORTEST_SOUGHT; kept--) {
+        if (memcmp(bytes, secret.data + secret.size - kept, kept) == 0) {
+            memset(bytes, '*', kept);
+            return;
+        }
+    }
+}
+
+static void mask_start_of_secret(struct slice secret, char *bytes, size_t size)
+{
+    char *end = bytes + size;
+    for (char *at = bytes; (at = memmem(at, (size_t)(end - at), secret.data, SHORTEST_SOUGHT));
+         at++) {
+        size_t kept = SHORTEST_SOUGHT;
+        while (kept < secret.size && at + kept < end && at[kept] == secret.data[kept])
+            kept++;
+        if (kept == secret.size || at + kept == end || at[kept] == '`')
+            memset(at, '*', kept);
+    }
+}
+
+void mask_bytes(const struct mask *mask, void *bytes, size_t size)
+{
+    if (!size)
+        return;
+    VEC_EACH (secret, &mask->secrets) {
+        mask_start_of_secret(*secret, bytes, size);
+        mask_end_of_secret(*secret, bytes, size);
+    }
 }
 
 void mask_text(const struct mask *mask, char *text)
@@ -182,7 +215,7 @@ static Pb__Setting *masked(const struct mask *mask, const Pb__Setting *setting, 
 {
     Pb__Setting *copy = message_clone(arena, &setting->base);
     mask_credentials(copy->value);
-    mask_text(mask, copy->value);
+    mask_whole_secrets(mask, copy->value, strlen(copy->value));
     if (is_secret)
         copy->value = MASKED_VALUE;
     return copy;

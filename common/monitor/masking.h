@@ -13,14 +13,15 @@ struct mask {
     size_t longest;
 };
 
-bool name_is_secret(const char *name);
-
 /* Borrows from `spec`. A replay masks nothing: only its owner sees it, and nothing of it is kept.
  */
 struct mask mask_of_job(const Pb__JobSpec *spec);
 void mask_free(struct mask *mask);
 
 /* Each overwrites secrets with as many asterisks, so that offsets keep their meaning. */
+void mask_whole_secrets(const struct mask *mask, void *bytes, size_t size);
+/* These are for excerpts, and also mask what is left of a secret where they were cut: at either
+ * end, or at the end of a `quotation`. */
 void mask_bytes(const struct mask *mask, void *bytes, size_t size);
 void mask_text(const struct mask *mask, char *text); /* accepts NULL */
 void mask_report(const struct mask *mask, Pb__JobReport *report);

@@ -244,6 +244,27 @@ def test_a_command_is_quoted_without_its_credentials(cluster, api, tmp_path):
         assert "x9z" not in text and SECRET not in text
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "yes $LONG | head -n 200; echo reporter:status:$LONG >&2",  # a key and a status
+        # the tail that a worker saves
+        "echo $LONG >&2; until [ -s /proc/$PPID/fd/2 ]; do sleep 0.01; done; kill -9 $PPID",
+        "exit 3 # {secret}",  # the command in a cause
+    ],
+)
+def test_a_secret_that_is_cut_short_is_masked(cluster, api, tmp_path, script):
+    secret = "".join(f"zq{number:04}" for number in range(800))
+    (tmp_path / "in").write_text("a\n")
+    files = "-input", tmp_path / "in", "-output", tmp_path / "out"
+    mapper = "-mapper", f"sh -c '{script.format(secret=secret)}'"
+    once = define({"mapreduce.map.maxattempts": 1, "mapreduce.job.maps": 1})
+    done = cluster.attempt("streaming", *once, "-cmdenv", f"LONG={secret}", *files, *mapper)
+    [job] = api.job_ids("limit=1")
+    shown = [api.job(job), api.attempts(job), cluster.json("job", "logs", job), done.stderr]
+    assert "*" * 100 in json.dumps(shown) and "zq0" not in json.dumps(shown)
+
+
 def test_a_private_failure_keeps_no_secret_in_the_clear(private, tmp_path):
     (tmp_path / "map.sh").write_text(leaky_script(0))
     job = "-input", __file__, "-output", tmp_path / "out", "-mapper", f"sh {tmp_path}/map.sh"

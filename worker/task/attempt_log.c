@@ -48,7 +48,7 @@ static struct slice read_masked(const struct attempt_log *log, uint64_t from, si
     (void)close(fd);
     if (got <= (ssize_t)before)
         return SLICE_EMPTY;
-    mask_bytes(&log->mask, bytes, (size_t)got);
+    mask_whole_secrets(&log->mask, bytes, (size_t)got);
     return (struct slice){ bytes + before, min_u64(size, (size_t)got - before) };
 }
 

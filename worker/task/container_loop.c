@@ -54,6 +54,8 @@ static Pb__TaskResult *run_assignment(struct task_container *container,
     attempt_log_begin(&container->log, &task.name);
     if (!replay_passes_over(&task))
         task_run(&task);
+    /* Here, because a finding quotes it in the middle of a sentence. */
+    mask_bytes(&container->log.mask, (char *)task.heavy_key.data, task.heavy_key.size);
     task.result->trace = trace_read(arena);
     attempt_log_end(&container->log, &task);
     reporter_watch(&container->reporter, NULL);
