@@ -30,6 +30,7 @@ void check_job(const struct job *job)
     }
     struct arena arena = { 0 };
     message_clone(&arena, &job_report(job, &arena)->base);
-    message_clone(&arena, &job_map_outputs(job, 0, &arena)->base);
+    message_clone(
+        &arena, &job_map_outputs(job, &(Pb__GetMapOutputs)PB__GET_MAP_OUTPUTS__INIT, &arena)->base);
     arena_free(&arena);
 }
