@@ -1,8 +1,170 @@
 """What the repository says about weft."""
 
+import os
 import re
+from pathlib import Path
 
-from harness import ROOT
+import pytest
+from harness import ROOT, free_address, read_parts
+from manual import PAGES, Desk, anchors_of, blocks_of, commands_of, prose_of
+from s3_fixtures import variables_for
+
+COMPOSE = "tests/compose/test_compose.py::"
+
+# Each block of commands is run here unless it is in this table, by its page and a piece of its
+# text. The value is the test, script or target that runs it, or None if nothing does.
+RUN_ELSEWHERE = {
+    ("README.md", "scripts/demo"): ".ci/run",
+    ("README.md", "docker compose up"): COMPOSE + "readme_output",
+    ("CONTRIBUTING.md", "scripts/install-packages"): ".ci/run",
+    ("CONTRIBUTING.md", "simulator trace"): "make sim",
+    ("docs/containers.md", "--scale"): COMPOSE + "test_a_job_outlives_a_killed_worker",
+    ("docs/containers.md", "my_job.c"): COMPOSE + "test_a_c_job_and_a_python_job",
+    ("docs/containers.md", "--role user"): COMPOSE + "test_a_named_user",
+    ("docs/containers.md", "--profile s3"): COMPOSE + "test_the_s3_profile",
+    ("docs/failures.md", "make chaos"): "make chaos",
+    ("docs/fuzzing.md", "FUZZ_SECONDS"): "make fuzz",
+    ("docs/fuzzing.md", "make fuzzer"): "make fuzz",
+    ("docs/hadoop-commands.md", "-r hadoop"): None,  # Debian has no mrjob
+    ("docs/installing.md", "--now weft-master"): None,  # these three need a host of their own
+    ("docs/installing.md", "--now weft-worker"): None,
+    ("docs/installing.md", "kubectl"): None,
+    ("docs/monitoring.md", "--cacert"): (
+        "tests/cluster/test_status_access.py::test_a_made_certificate_verifies"
+    ),
+    ("docs/performance.md", "make bench"): "make bench",
+    ("docs/storage.md", "make bench-s3"): "make bench-s3",
+}
+
+NO_CLUSTER = {"WEFT_MASTER": None, "WEFT_SECRET_FILE": None}
+ON_A_CLUSTER = [f"docs/{name}.md" for name in ("api", "monitoring", "pages", "sharing", "tuning")]
+
+# What some of each page's output directories then hold.
+ANSWERS = {
+    "docs/built-in-jobs.md": {"ranked": b"bob,10\nada,9\n", "timeouts": b"Timed out\n"},
+    "docs/cluster.md": {"counts": b"a\t1\nb\t2\n"},
+    "docs/security.md": {"data/ada/counts": b"a\t1\nb\t2\n"},
+    "docs/streaming.md": {"sorted": b"ada\t10\t\nada\t9\t\n"},
+    "docs/table-jobs.md": {"by-user": b"ada\t2\t12\n", "by-city": b"Oslo,2026,1.5\n"},
+    "docs/writing-jobs.md": {"output": b"a\t8\nb\t3\n"},
+}
+
+
+def commands_to_run(page):
+    pieces = [piece for where, piece in RUN_ELSEWHERE if where == page]
+    return "".join(text for text in commands_of(page) if not any(p in text for p in pieces))
+
+
+def text_in(language, page):
+    return "".join(block.text for block in blocks_of(page) if block.language == language)
+
+
+def make_targets():
+    rules = [ROOT / "Makefile", *ROOT.glob("*/rules.mk"), *ROOT.glob("*/*/rules.mk")]
+    return {target for path in rules for target in re.findall(r"(?m)^([\w-]+):", path.read_text())}
+
+
+def prepare(page, desk, request):
+    """Sets the scene. Returns the page's variables, and what stands for its placeholders."""
+    if page in ON_A_CLUSTER:
+        job = desk.json("run", "wordcount", desk.checkout / "book.txt", desk.home / "first")["id"]
+        token = desk.run("token", "create", "reader").stdout.strip()
+        first, _ = (node["name"] for node in desk.json("node", "list"))
+        return {"TOKEN": token}, {
+            "job_1700000000000_0001": job,
+            "127.0.0.1:8088": desk.status_address,
+            "10.0.0.7:8042": first,
+            "10.0.0.8": first.rpartition(":")[0],
+        }
+    if page == "docs/cluster.md":
+        status = {"weft master ": f"weft master --status {free_address()} "}
+        return {**NO_CLUSTER, "WEFT_MASTER": free_address()}, status
+    if page == "docs/security.md":
+        if os.geteuid() != 0:
+            pytest.skip("it takes root to let a worker switch user")
+        data = desk.checkout / "data"
+        (data / "ada").mkdir(parents=True)
+        (data / "ada").chmod(0o777)
+        (data / "book.txt").write_text("b a b\n")
+        places = {"/data/": f"{data}/", " /scratch": f" {desk.home}/scratch"}
+        return {}, {"HOST:8032": desk.address, **places}
+    if page == "docs/storage.md":
+        store, bucket = request.getfixturevalue("store"), request.getfixturevalue("bucket")
+        url = f"http://{store.address}"
+        return {**NO_CLUSTER, "no_proxy": "*"}, {
+            "http://minio.internal:9000": url,
+            "s3://corpus/": bucket / "",
+            **{f"{name}=...": f"{name}={key}" for name, key in variables_for(store, url).items()},
+        }
+    if page == "docs/writing-jobs.md":
+        (desk.checkout / "longest.c").write_text(text_in("c", page))
+    return NO_CLUSTER, {"--rows 10000000": "--rows 1000"}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands_to_run(page)])
+def test_a_pages_commands_work_in_order(page, request):
+    with Desk(2 if page in ON_A_CLUSTER else 0, text_in("ini", page)) as desk:
+        variables, placeholders = prepare(page, desk, request)
+        commands = commands_to_run(page)
+        foreign = re.findall(r"https?://[^\s/]+|\b\d+(?:\.\d+){3}(?::\d+)?", commands)
+        assert {*foreign} <= {*placeholders}, "give each address a stand-in, in prepare()"
+        for placeholder, value in placeholders.items():
+            commands = commands.replace(placeholder, value)
+        switches_user = page == "docs/security.md"
+        desk.type(commands, variables, "-all,+setuid,+setgid,+kill" if switches_user else None)
+        for output, answer in ANSWERS.get(page, {}).items():
+            assert b"".join(read_parts(desk.checkout / output)) == answer
+
+
+def test_each_built_in_jobs_help_has_an_example_that_works():
+    with Desk(0) as desk:
+        jobs = re.findall(r"(?m)^  ([a-z]+)   *[a-z]", desk.run("run", "--help").stdout)
+        assert len(jobs) >= 10
+        examples = [desk.run("run", job, "--help").stdout.splitlines()[-1] for job in jobs]
+        assert [example.split()[2] for example in examples] == jobs
+        commands = "\nrm -rf out\n".join(examples).replace("--rows 10000000", "--rows 1000")
+        desk.type(commands, NO_CLUSTER)
+
+
+@pytest.mark.parametrize(("page", "piece"), RUN_ELSEWHERE)
+def test_a_block_that_is_run_elsewhere_has_its_runner(page, piece):
+    assert sum(piece in text for text in commands_of(page)) == 1, "it must name one block"
+    runner = RUN_ELSEWHERE[page, piece]
+    if runner and runner.startswith("make "):
+        assert runner.removeprefix("make ") in make_targets()
+    elif runner:
+        path, _, function = runner.partition("::")
+        assert (f"def {function}" if function else piece) in (ROOT / path).read_text()
+
+
+def test_links_lead_somewhere():
+    broken = []
+    for page in PAGES:
+        for link in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"]+)', prose_of(page)):
+            path, _, anchor = link.partition("#")
+            target = Path(page).parent / path if path else Path(page)
+            if not (ROOT / target).exists() or (anchor and anchor not in anchors_of(target)):
+                broken.append(f"{page}: {link}")
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\]\(([^)]+)\)", prose_of("README.md"))
+    assert {*PAGES} - {*listed} == {"README.md"}
+
+
+def test_the_files_targets_and_settings_that_pages_name_exist():
+    settings, targets, unknown = (ROOT / "docs/settings.md").read_text(), make_targets(), []
+    directories = "client|common|conf|examples|master|proto|scripts|tests|worker"
+    for page in PAGES:
+        text = (ROOT / page).read_text()
+        paths = re.findall(rf"`((?:{directories})/[a-z0-9_./*-]*)[` ]", text)
+        unknown += [(page, path) for path in paths if not any(ROOT.glob(path))]
+        named = re.findall(r"(?m)(?:^|`|sudo )make ([a-z][\w-]*)", text)
+        unknown += [(page, f"make {target}") for target in named if target not in targets]
+        names = re.findall(r"[` ](weft\.[a-z0-9]+(?:\.[a-z]+)+)[`=]", text)
+        unknown += [(page, name) for name in names if f"`{name}`" not in settings]
+    assert unknown == []
 
 
 def test_the_settings_page_is_current(private):
