@@ -131,10 +131,10 @@ struct cluster_job {
     struct arena record_arena, report_arena, step_arena;
     uint64_t status_version;
     uint64_t moved_at;         /* when it last got a state or an AppMaster */
-    bool is_dismissed;         /* see cluster_dismiss() */
     container_list containers; /* sorted by id */
     uint32_t workers_with_files;
-    bool recovering; /* workers may yet report containers that an earlier master granted */
+    bool is_dismissed; /* see cluster_dismiss() */
+    bool recovering;   /* workers may yet report containers that an earlier master granted */
     VEC(struct crash) crashes; /* of its AppMasters, under this master */
     Pb__AppMasterPlace place;  /* for the record to point at */
 

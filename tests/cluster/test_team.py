@@ -165,3 +165,12 @@ def test_the_master_s_database_is_private_and_outlasts_a_lock(tmp_path):
         release.start()
         cluster.run("token", "create", "meanwhile")
         release.join()
+
+
+def test_the_tail_of_a_dead_container_s_log_starts_with_no_part_of_a_secret(team):
+    script = """printf '%s\\n%04077d\\n' "$PASS" 0 >&2
+        until grep -q 0000 /proc/$PPID/fd/2; do sleep 0.01; done; kill -9 $PPID"""
+    arguments, _ = team.script_job("cut", script)
+    done = team.attempt(*arguments, "-cmdenv", "PASS=correct-horse-battery", "--json", *team.ada)
+    tail = json.loads(done.stdout)["failures"][0]["log_tail"]
+    assert "0000" in tail and "battery" not in tail
