@@ -29,7 +29,8 @@ int command_master(const struct invocation *invocation, struct err *err)
     struct command_line line = {
         .name = "weft master",
         .usage = "--state DIR [OPTIONS]",
-        .about = "Runs a cluster's master until SIGTERM or Ctrl-C.",
+        .about =
+            "Runs a cluster's master until SIGTERM or Ctrl-C. It needs the secret, not a token.",
         .example = "weft master --state cluster/state --secret-file cluster/secret",
         .options = { options },
     };
