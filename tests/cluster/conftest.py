@@ -1,8 +1,11 @@
+import json
+
 import pytest
 from harness import Client, Cluster
 from jobs import Gate
 from s3_fixtures import bucket, proxy, s3, store  # noqa: F401 - pytest finds fixtures here
 from streaming import Stream
+from unruly import unruly_job
 
 
 @pytest.fixture
@@ -32,3 +35,10 @@ def gate(tmp_path_factory):
 @pytest.fixture
 def stream(private, tmp_path):
     return Stream(private, tmp_path / "job")
+
+
+@pytest.fixture(scope="module")
+def failed(cluster, tmp_path_factory):
+    """The id of an unruly job whose one map has failed twice."""
+    done = cluster.attempt(*unruly_job(tmp_path_factory.mktemp("failed"), "fail"), "--json")
+    return json.loads(done.stdout)["id"]

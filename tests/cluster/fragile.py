@@ -131,10 +131,6 @@ class FragileCluster(Cluster):
         if not self.daemons or self.master.poll() is not None:
             super().start_master(**options)
 
-    def kill_master(self):
-        self.master.kill()
-        self.master.wait()
-
     def job(self, maps, name="job", **options):
         return Job(self, self.home / name, maps, **options)
 

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from harness import BUILD
+from harness import BUILD, write_file
 
 HADOOP_HOME = BUILD / "hadoop"
 JAR = HADOOP_HOME / "share/hadoop/tools/lib/hadoop-streaming.jar"
@@ -25,10 +25,7 @@ class Tools:
         self.env = {**client.env, "XDG_DATA_HOME": str(directory / "data"), "TZ": "UTC"}
 
     def write(self, name, content=b""):
-        path = self.dir / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
+        return write_file(self.dir / name, content)
 
     def start(self, tool, *args, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

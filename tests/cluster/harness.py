@@ -33,6 +33,20 @@ def read_parts(output):
     return [part.read_bytes() for part in sorted(output.glob("part-*"))]
 
 
+def write_file(path, content):
+    """Of text or bytes, with the directories above it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def run_tool(*command, **options):
+    """All that a program prints, which must succeed."""
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
 def define(settings):
     return [f"-D{name}={value}" for name, value in settings.items()]
 
@@ -99,6 +113,15 @@ class Cluster(Client):
         self.master = self.daemon(
             "master", "master", *args, "--status", self.status_address, **options
         )
+
+    def kill_master(self):
+        self.master.kill()
+        self.master.wait()
+
+    def restart_master(self, workers):
+        self.kill_master()
+        self.start_master()
+        self.await_workers(workers)
 
     def start_worker(self, *args, name=None, **options):
         """The same name gives the same scratch directory, as for a restart."""

@@ -39,6 +39,12 @@ def write_orders(directory, *orders):
     return path
 
 
+def detach(cluster, directory, orders, *options):
+    """Start OBEY with a map for each order, and return the job's id."""
+    paths = write_orders(directory, *orders), directory / "out"
+    return cluster.run("run", OBEY, "--detach", *MAP_PER_LINE, *options, *paths).stdout.strip()
+
+
 class Gate:
     """Holds the maps that get its `order` until it opens, at the latest when its `with` ends."""
 

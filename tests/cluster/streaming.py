@@ -4,7 +4,7 @@ import re
 import shutil
 import struct
 
-from harness import define, read_parts
+from harness import define, read_parts, write_file
 
 ONE_MAP_A_FILE = {"mapreduce.input.fileinputformat.split.minsize": 1 << 40}
 BY_FIELDS = {"mapreduce.job.output.key.comparator.class": "KeyFieldBasedComparator"}
@@ -33,10 +33,7 @@ class Stream:
         self.said = ""
 
     def write(self, name, content):
-        path = self.dir / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
+        return write_file(self.dir / name, content)
 
     def arguments(self, words, data, settings, options):
         shutil.rmtree(self.out, ignore_errors=True)

@@ -1,60 +1,14 @@
 """Who is let in, at each listener of a cluster."""
 
-import hashlib
-import hmac
 import http.client
 import json
 import ssl
 
 import pytest
+from callers import ask, call, false_tokens, tls_context, token
 from harness import Cluster, free_address
 
 JOB = "job_1700000000000_0001"
-
-
-def token(cluster, role, subject="test", secret=None):
-    secret = secret or (cluster.home / "secret").read_text().strip()
-    claim = f"{role}.{subject}."
-    return claim + hmac.new(secret.encode(), claim.encode(), hashlib.sha256).hexdigest()
-
-
-def tls_context():
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    return context
-
-
-def ask(address, path, credential=None, body=None, tls=None):
-    """Return the HTTP status and the reply."""
-    if tls:
-        connection = http.client.HTTPSConnection(address, timeout=30, context=tls)
-    else:
-        connection = http.client.HTTPConnection(address, timeout=30)
-    try:
-        headers = {"Authorization": f"Bearer {credential}"} if credential else {}
-        connection.request("GET" if body is None else "POST", path, body, headers)
-        reply = connection.getresponse()
-        return reply.status, reply.read()
-    finally:
-        connection.close()
-
-
-def call(address, method, credential, body=b""):
-    return ask(address, f"/rpc/1/{method}", credential, body, tls_context())[0]
-
-
-def false_tokens(cluster, role, subject="test"):
-    right = token(cluster, role, subject)
-    return [
-        None,
-        "nonsense",
-        right[:-1],
-        right + "0",
-        token(cluster, role, subject, secret="x" * 64),
-        token(cluster, "monitor", subject + "x").replace(
-            f"monitor.{subject}x", f"{role}.{subject}"
-        ),
-    ]
 
 
 @pytest.fixture(scope="module")

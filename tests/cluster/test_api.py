@@ -7,9 +7,10 @@ import shutil
 import subprocess
 
 import pytest
-from harness import ROOT, Cluster, define, wait_until
+from harness import ROOT, Cluster, define, run_tool, wait_until
 from jobs import MAP_PER_LINE, counters_of
 from status_client import monitor_of
+from unruly import attempt_of
 
 HOSTILE = b"<img src=x onerror=alert(1)>\"'\\ \x01\x1b[31m\x7f\xff\xc3 \xc2\x9b \xc3\xa9"
 SHOWN = "<img src=x onerror=alert(1)>\"'\\ \\x01\\x1b[31m\\x7f\\xff\\xc3 \\xc2\\x9b é"
@@ -35,10 +36,6 @@ def stream(client, directory, script, *options, lines=b"a\n"):
     once = define({"mapreduce.map.maxattempts": 1, "mapreduce.job.maps": 1})
     mapper = "-mapper", f"sh {directory / 'map.sh'}"
     return client.run("streaming", *once, *options, *files, *mapper, "--detach").stdout.strip()
-
-
-def first_map(job):
-    return job.replace("job", "attempt") + "_m_000000_0"
 
 
 @pytest.fixture(scope="module")
@@ -134,7 +131,7 @@ def test_a_running_attempt_and_its_log(cluster, api, tmp_path):
     script = f"""echo reporter:status:halfway >&2; echo first >&2
         until [ -e {tmp_path}/go ]; do sleep 0.02; done; echo second >&2; exec sleep 600"""
     job = stream(cluster, tmp_path, script)
-    attempt, path = first_map(job), f"/api/v1/jobs/{job}/logs/{first_map(job)}"
+    attempt, path = attempt_of(job, 0), f"/api/v1/jobs/{job}/logs/{attempt_of(job, 0)}"
     try:
         running = wait_until(lambda: [a for a in api.attempts(job) if a["status"]], "a status")[0]
         assert (running["state"], running["end_ms"]) == ("RUNNING", None)
@@ -159,10 +156,10 @@ def test_the_log_of_a_container_that_dies_is_whole(cluster, api, tmp_path):
     script = f"""echo early >&2; until [ -e {tmp_path}/go ]; do sleep 0.02; done
         echo last words >>{log}; kill -9 $PPID"""
     job = stream(cluster, tmp_path, script)
-    wait_until(lambda: api.log(job, first_map(job)), "the log")
+    wait_until(lambda: api.log(job, attempt_of(job, 0)), "the log")
     (tmp_path / "go").touch()
     cluster.fail("job", "wait", job)
-    assert api.log(job, first_map(job)) == "early\nlast words\n"
+    assert api.log(job, attempt_of(job, 0)) == "early\nlast words\n"
     assert api.job(job, "/tasks")["tasks"][0]["state"] == "FAILED"
 
 
@@ -181,11 +178,11 @@ def test_hostile_text_stays_text(cluster, api, tmp_path):
     assert api.job(job, "/settings")["settings"]["mine.<b>\\xff\\x01"] == SHOWN
     assert api.attempts(job, "kind=map")[0]["status"] == SHOWN
     assert api.job(job, "/reducers")["reducers"][0]["heavy_key"] == SHOWN
-    assert f"\\x00{SHOWN}\n" in api.log(job, first_map(job))
+    assert f"\\x00{SHOWN}\n" in api.log(job, attempt_of(job, 0))
     assert api.get("/ws/v1/cluster/apps?limit=1")["apps"]["app"][0]["name"] == shown["name"]
     assert api.job_ids("q=%3CIMG+src") == [job] and api.job_ids("q=%27+OR+1%3D1--%25") == []
     assert "img" not in api.text("/metrics")
-    reply = api.ask(f"/api/v1/jobs/{job}/logs/{first_map(job)}")
+    reply = api.ask(f"/api/v1/jobs/{job}/logs/{attempt_of(job, 0)}")
     assert reply.headers["Content-Type"] == "text/plain; charset=utf-8"
     assert reply.headers["X-Content-Type-Options"] == "nosniff"
     assert "\\xff<b>" in json.loads(api.ask("/api/v1/jobs/%ff%3Cb%3E").body)["error"]
@@ -225,7 +222,7 @@ def test_secrets_are_masked_and_replay_still_has_them(cluster, api, tmp_path):
         assert settings[name] == "********"
     assert settings["db.url"] == "pg://*************@db/x?token=********"
     assert settings["stream.num.map.output.key.fields"] == "2"
-    log = api.log(job, first_map(job))
+    log = api.log(job, attempt_of(job, 0))
     assert f"PLAIN={'*' * len(SECRET)}\n" in log and f"\n{'*' * len(SECRET)}\n" in log
     everything = log + json.dumps([api.job(job), api.attempts(job), api.get("/status")])
     assert not [secret for secret in SECRETS if secret in everything]
@@ -343,11 +340,6 @@ def test_yarn(cluster, api, skewed):
     assert apps("states=FINISHED&finalStatus=FAILED") == []
 
 
-def promtool(*args, **options):
-    done = subprocess.run(["promtool", *args], capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-
-
 def test_metrics(cluster, api, tmp_path):
     before = api.metrics()
     status = cluster.json("run", "wordcount", __file__, tmp_path / "out")
@@ -361,14 +353,14 @@ def test_metrics(cluster, api, tmp_path):
         "weft_history_jobs": 1,
     }.items():
         assert after[name] - before[name] == growth, name
-    promtool("check", "metrics", input=api.text("/metrics"))
+    run_tool("promtool", "check", "metrics", input=api.text("/metrics"))
 
 
 def test_prometheus_files(api, tmp_path):
     conf = shutil.copytree(ROOT / "conf/prometheus", tmp_path / "conf")
     (conf / "weft.token").write_text(api.token)
-    promtool("check", "rules", conf / "alerts.yml")
-    promtool("check", "config", conf / "prometheus.yml")
+    run_tool("promtool", "check", "rules", conf / "alerts.yml")
+    run_tool("promtool", "check", "config", conf / "prometheus.yml")
     served = {name.partition("{")[0] for name in api.metrics()}
     assert set(re.findall(r"weft_\w+", (conf / "alerts.yml").read_text())) <= served
     documented = (ROOT / "docs/monitoring.md").read_text()

@@ -4,12 +4,12 @@ import hashlib
 import os
 
 import pytest
+from callers import ask, tls_context, token
 from fragile import FragileCluster
 from harness import wait_until
 from jobs import counters_of
 from namespaces import SmallDisk, needs_namespaces
 from scripted import plain_maps, records
-from test_access import ask, tls_context, token
 
 
 def test_a_restarted_master_keeps_jobs_and_adopts_containers(tmp_path):

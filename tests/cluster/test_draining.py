@@ -4,7 +4,7 @@ import signal
 
 import pytest
 from harness import Cluster, define, free_address, read_parts, wait_until
-from jobs import MAP_PER_LINE, OBEY, Gate, counters_of, write_orders
+from jobs import Gate, counters_of, detach
 
 LATE_REDUCER = define(
     {"mapreduce.job.reduces": 1, "mapreduce.job.reduce.slowstart.completedmaps": 1}
@@ -12,8 +12,7 @@ LATE_REDUCER = define(
 
 
 def submit(cluster, directory, *orders):
-    paths = write_orders(directory, *orders), directory / "out"
-    return cluster.run("run", OBEY, *MAP_PER_LINE, *LATE_REDUCER, "--detach", *paths).stdout.strip()
+    return detach(cluster, directory, orders, *LATE_REDUCER)
 
 
 def nodes(cluster):

@@ -5,10 +5,11 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from callers import ask, call, false_tokens, token
 from fragile import FragileCluster
 from harness import ROOT
 from protocol import FIELDS, request, served_methods
-from test_access import ask, call, false_tokens, token
+from status_client import new_token
 
 ROLES = ("operator", "worker", "user", "monitor")
 READERS, SUBMITTERS = {"operator", "user", "monitor"}, {"operator", "user"}
@@ -49,10 +50,6 @@ def listening_address(pid):
 def scene(tmp_path_factory):
     """An operator's two jobs that are running on one worker, and one that has ended."""
     with FragileCluster(tmp_path_factory.mktemp("endpoints"), workers=1, slots=2) as cluster:
-
-        def create(name, role):
-            return cluster.run("token", "create", name, "--role", role).stdout.strip()
-
         ended = cluster.json("run", "wordcount", __file__, cluster.home / "counts")["id"]
         barrier = cluster.barrier()
         job = cluster.job([[f"!{barrier.command}"]], reduces=0)
@@ -60,7 +57,7 @@ def scene(tmp_path_factory):
         (app_master,) = cluster.containers("appmaster")
         other = cluster.job([[f"!{barrier.command}"]], name="other", reduces=0)
         barrier.reached(2)
-        revoked = [create(f"former-{role}", role) for role in ROLES]
+        revoked = [new_token(cluster, f"former-{role}", role) for role in ROLES]
         for role in ROLES:
             cluster.run("token", "revoke", f"former-{role}")
         yield SimpleNamespace(
@@ -69,7 +66,10 @@ def scene(tmp_path_factory):
             ended=ended,
             other_job=token(cluster, "job", other.id),
             revoked=revoked,
-            valid={"job": token(cluster, "job", job.id), **{r: create(f"a-{r}", r) for r in ROLES}},
+            valid={
+                "job": token(cluster, "job", job.id),
+                **{r: new_token(cluster, f"a-{r}", r) for r in ROLES},
+            },
             addresses={
                 "master": cluster.address,
                 "worker": cluster.json("node", "list")[0]["address"],

@@ -8,13 +8,6 @@ from jobs import MAP_PER_LINE, OBEY, processes_of, write_orders
 from status_client import monitor_of
 
 
-def restart_master(cluster, workers):
-    cluster.master.kill()
-    cluster.master.wait()
-    cluster.start_master()
-    cluster.await_workers(workers)
-
-
 def test_a_timeline_outlives_app_masters_workers_and_masters(tmp_path, gate):
     with Cluster(tmp_path / "cluster", workers=1) as cluster:
         api = monitor_of(cluster)
@@ -25,7 +18,7 @@ def test_a_timeline_outlives_app_masters_workers_and_masters(tmp_path, gate):
         [app_master] = [p for p in processes_of(cluster) if p.argv[1:2] == ["appmaster"]]
         os.kill(app_master.pid, signal.SIGKILL)
         wait_until(lambda: len(api.attempts(job)) == 2, "its successor's map")
-        restart_master(cluster, 1)
+        cluster.restart_master(1)
         gate.open()
         cluster.run("job", "wait", job)
         lost, *rest = attempts = api.attempts(job, "kind=map")
@@ -43,7 +36,7 @@ def test_a_timeline_outlives_app_masters_workers_and_masters(tmp_path, gate):
         cluster.fail("streaming", *failing)
         [failed] = api.job_ids("state=FAILED")
         cluster.workers[0].kill()
-        restart_master(cluster, 0)
+        cluster.restart_master(0)
         assert api.attempts(job, "kind=map") == attempts and api.job_ids() == [failed, job]
         attempt = api.attempts(failed, "state=FAILED")[0]
         assert "status 2" in attempt["cause"] and "no-such-file" in api.log(failed, attempt["id"])
@@ -68,7 +61,7 @@ def limit_history(cluster, **limits):
     conf = cluster.home / "limits.conf"
     conf.write_text("".join(f"weft.history.{name} = {value}\n" for name, value in limits.items()))
     cluster.env["WEFT_CONF"] = str(conf)
-    restart_master(cluster, 1)
+    cluster.restart_master(1)
     del cluster.env["WEFT_CONF"]
 
 

@@ -6,9 +6,9 @@ import socket
 import ssl
 
 import pytest
+from callers import ask, tls_context, token
 from harness import Cluster
 from protocol import request
-from test_access import ask, tls_context, token
 
 FILE_LIMIT = 256
 

@@ -7,19 +7,15 @@ import socket
 import subprocess
 
 import pytest
-from harness import BUILD, ROOT, Cluster, read_parts
-
-
-def output(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stderr
-    return done.stdout + done.stderr
+from harness import BUILD, ROOT, Cluster, read_parts, run_tool
 
 
 def make(target, *variables):
     # -o: install the program under test, even if the sources have changed since.
     env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
-    output("make", "-C", ROOT, target, f"BUILD={BUILD}", "-o", BUILD / "weft", *variables, env=env)
+    run_tool(
+        "make", "-C", ROOT, target, f"BUILD={BUILD}", "-o", BUILD / "weft", *variables, env=env
+    )
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +36,7 @@ def test_the_documented_job_builds_with_pkg_config_and_runs(prefix, cluster, tmp
             -o longest.so longest.c
         weft run longest.so in out
         weft run longest.c in again"""
-    output("sh", "-ec", script, cwd=tmp_path, env=cluster.env)
+    run_tool("sh", "-ec", script, cwd=tmp_path, env=cluster.env)
     assert read_parts(tmp_path / "out") == read_parts(tmp_path / "again") == [b"a\t8\nb\t4\n"]
 
 
@@ -57,8 +53,8 @@ def test_uninstall_removes_every_file_and_destdir_shows_in_none(tmp_path):
 
 def test_the_man_page_has_every_option(prefix, private):
     page = prefix / "share/man/man1/weft.1"
-    assert output("groff", "-man", "-ww", "-z", page) == ""
-    text = output("groff", "-man", "-Tascii", "-P-cbu", page)
+    assert run_tool("groff", "-man", "-ww", "-z", page) == ""
+    text = run_tool("groff", "-man", "-Tascii", "-P-cbu", page)
     commands = re.findall(r"^  ([a-z]+)  ", private.run("--help").stdout, re.M)
     for command in [*commands, "run sort"]:
         assert f"weft {command}\n" in text
@@ -87,14 +83,14 @@ def test_bash_completes(prefix, line, offers):
         . {prefix}/share/bash-completion/completions/weft
         COMP_WORDS=({line}) COMP_CWORD={line.count(" ")}
         _weft; echo "${{COMPREPLY[@]}}" """
-    assert output("bash", "-c", script).strip() == offers
+    assert run_tool("bash", "-c", script).strip() == offers
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="it takes systemd")
 def test_systemd_accepts_the_units(prefix):
     units = sorted(prefix.glob("lib/systemd/system/*.service"))
     assert len(units) == 2
-    assert "weft-" not in output("systemd-analyze", "verify", "--man=no", *units)
+    assert "weft-" not in run_tool("systemd-analyze", "verify", "--man=no", *units)
 
 
 def test_the_master_tells_systemd_when_it_listens(tmp_path):

@@ -8,12 +8,7 @@ import time
 
 import pytest
 from harness import Cluster, define, read_parts, wait_until
-from jobs import MAP_PER_LINE, OBEY, counters_of, processes_of, write_orders
-
-
-def detach(cluster, directory, orders, *options):
-    paths = write_orders(directory, *orders), directory / "out"
-    return cluster.run("run", OBEY, "--detach", *MAP_PER_LINE, *options, *paths).stdout.strip()
+from jobs import OBEY, counters_of, detach, processes_of, write_orders
 
 
 def total(cluster, field):

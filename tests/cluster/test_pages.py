@@ -1,6 +1,5 @@
 """The web pages and reports, in a real browser."""
 
-import json
 import re
 
 import pytest
@@ -63,12 +62,6 @@ def find_color(browser, name):
 @pytest.fixture(scope="module")
 def finished(cluster, tmp_path_factory):
     return cluster.json(*unruly_job(tmp_path_factory.mktemp("done"), "count", "pass"))["id"]
-
-
-@pytest.fixture(scope="module")
-def failed(cluster, tmp_path_factory):
-    done = cluster.attempt(*unruly_job(tmp_path_factory.mktemp("failed"), "fail"), "--json")
-    return json.loads(done.stdout)["id"]
 
 
 def check_finished_job(browser):
@@ -226,8 +219,7 @@ def test_a_lost_master_and_a_lost_sign_in_are_explained(browser, tmp_path):
         browser.wait_for_text("h1", "No such job")
         browser.click("nav a", "Cluster")
         browser.wait_for_text("h1", "Cluster")
-        cluster.master.kill()
-        cluster.master.wait()
+        cluster.kill_master()
         browser.wait_for_text("[role=alert]", "does not answer")
         assert "0 of 1" in browser.text(card("Workers"))
         cluster.start_master()

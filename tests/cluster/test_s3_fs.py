@@ -7,16 +7,10 @@ import signal
 import subprocess
 
 import pytest
+from hadoop_tools import tree
 from harness import wait_until
 from s3_proxy import at_random, lose_reply, once, refuse
 from s3_store import Bucket
-
-
-def tree_of(directory):
-    return {
-        str(path.relative_to(directory)): path.is_file() and path.read_bytes()
-        for path in directory.rglob("*")
-    }
 
 
 def test_a_tree_goes_up_moves_and_comes_back(s3, store, proxy, bucket, tmp_path):
@@ -33,7 +27,7 @@ def test_a_tree_goes_up_moves_and_comes_back(s3, store, proxy, bucket, tmp_path)
     s3.run("fs", "-cp", bucket / "moved", other / "copy")
     s3.run("fs", "-rm", "-r", bucket / "moved")
     s3.run("fs", "-get", other / "copy", tmp_path / "back")
-    assert tree_of(tmp_path / "back") == tree_of(tmp_path / "tree")
+    assert tree(tmp_path / "back") == tree(tmp_path / "tree")
     assert bucket.keys() == bucket.open_uploads() == other.open_uploads() == []
     assert not proxy.of_kind("get", f"{bucket.name}/"), "copies stay in the store"
 

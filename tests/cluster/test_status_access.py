@@ -13,7 +13,6 @@ import pytest
 from harness import Cluster, free_address, wait_until
 from namespaces import Network, needs_namespaces
 from status_client import Api, monitor_of, new_token
-from test_history import restart_master
 from test_users import AS_IN_A_CONTAINER, Team
 
 GUARDED = "/", "/app.js", "/status", "/metrics", "/api/v1/jobs", "/ws/v1/cluster/info", "/other"
@@ -97,7 +96,7 @@ def test_a_user_sees_only_their_own_jobs():
         team.add_worker("worker", AS_IN_A_CONTAINER, 0)
         for job in own, *others:
             team.run("job", "wait", job)
-        restart_master(team, 1)
+        team.restart_master(1)
         check(Api(team.status_address, link))
 
 

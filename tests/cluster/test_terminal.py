@@ -70,12 +70,6 @@ def test_waiting_for_a_job_that_is_over_draws_nothing(cluster, tmp_path):
         assert "succeeded" in terminal.seen and not re.search(CONTROLS, terminal.seen)
 
 
-@pytest.fixture(scope="module")
-def failed(cluster, tmp_path_factory):
-    done = cluster.attempt(*unruly_job(tmp_path_factory.mktemp("failed"), "fail"), "--json")
-    return json.loads(done.stdout)["id"]
-
-
 @pytest.mark.parametrize("action", ["list", "status", "wait", "logs", "logs -f", "status --json"])
 def test_a_jobs_text_cannot_drive_the_terminal(cluster, failed, action):
     with Terminal(cluster, "job", *action.split(), *[failed][: action != "list"]) as terminal:
@@ -139,10 +133,7 @@ def test_follow_outlasts_a_restart_of_the_master(gate, tmp_path):
         job = cluster.json(*unruly_job(tmp_path, gate.order), "--detach")["id"]
         with Terminal(cluster, "job", "logs", "-f", job) as terminal:
             wait_until(lambda: "log " in terminal.seen, "the first line")
-            cluster.master.kill()
-            cluster.master.wait()
-            cluster.start_master()
-            cluster.await_workers(1)
+            cluster.restart_master(1)
             gate.open()
             assert terminal.finish() == 0
             assert terminal.seen.count("log ") == terminal.seen.count("through the gate") == 1

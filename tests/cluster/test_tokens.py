@@ -5,11 +5,11 @@ import subprocess
 import threading
 
 import pytest
+from callers import ask, call, tls_context
 from fragile import FragileCluster
 from harness import WEFT, Cluster, wait_until
 from namespaces import SmallDisk, needs_namespaces
 from protocol import request
-from test_access import ask, call, tls_context
 
 
 def save_token(cluster, name, role, *options):

@@ -8,12 +8,12 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from callers import ask, call, tls_context, token
 from fragile import Victim
 from harness import ROOT, WEFT, Cluster, define, read_parts, wait_until
 from protocol import request
 from s3_fixtures import variables_for
 from scripted import NO_BACKUPS
-from test_access import ask, call, tls_context, token
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to switch user")
 
