@@ -7,7 +7,8 @@
 #include "base/file.h"
 #include "engine/map_output.h"
 
-uint64_t scratch_free_bytes(const char *dir)
+/* Creates the directory if need be. 0 if it is read-only or failing. */
+static uint64_t free_bytes_in(const char *dir)
 {
     struct err unusable;
     struct statvfs disk;
@@ -23,7 +24,7 @@ size_t scratch_choose(char *const *dirs, size_t count)
     size_t best = 0;
     uint64_t most = 0;
     for (size_t i = 0; count > 1 && i < count; i++) {
-        uint64_t free_bytes = scratch_free_bytes(dirs[i]);
+        uint64_t free_bytes = free_bytes_in(dirs[i]);
         best = free_bytes > most ? i : best;
         most = max_u64(most, free_bytes);
     }

@@ -4,11 +4,7 @@
 #include "base/ids.h"
 #include "base/mem.h"
 
-/* The bytes that can still be written in a directory, which is created if need be. 0 if it is
- * read-only or failing. */
-uint64_t scratch_free_bytes(const char *dir);
-/* The one with the most free bytes. If none is usable,
- * writing there fails and says why. */
+/* The one with the most free bytes. If none is usable, writing there fails and says why. */
 size_t scratch_choose(char *const *dirs, size_t count);
 /* Returns the path, to free. If no directory has the file, opening that path says so. */
 char *scratch_find_map_output(char *const *dirs, size_t count, struct attempt_id map) NEVER_NULL;

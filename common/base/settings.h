@@ -69,3 +69,6 @@ bool settings_parse_bytes(const char *text, int64_t *bytes);
 void settings_print_reference(FILE *out);
 /* Returns -1, saying that there are more than MOST_SETTINGS. */
 int settings_refuse_more(struct err *err);
+
+/* -cmdenv NAME=VALUE travels as a setting with this before NAME. */
+#define STREAMING_VARIABLE_PREFIX "stream.cmdenv."

@@ -4,7 +4,6 @@
 
 #include "base/message.h"
 #include "base/settings.h"
-#include "streaming/job.h"
 
 /* Shorter values, such as 1 or "false", occur by chance: masking them would garble logs. */
 #define SHORTEST_SOUGHT 6

@@ -6,8 +6,6 @@
 #include "streaming/key_fields.h"
 
 #define STREAMING_PROGRAM "streaming"
-/* A setting with this prefix is a variable of -cmdenv. */
-#define STREAMING_VARIABLE_PREFIX "stream.cmdenv."
 /* A staged file in this directory is an archive, to be unpacked under the same name. */
 #define STREAMING_ARCHIVES_DIR ".weft-archives"
 

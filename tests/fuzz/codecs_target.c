@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/unpack.h"
 #include "codec/coder.h"
+#include "codec/unpack.h"
 #include "storage/storage.h"
 #include "tests/fuzz/records.h"
 

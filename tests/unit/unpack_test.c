@@ -1,6 +1,6 @@
 /* Archives that tar and zip made, sound and unsound. */
 #include "base/library.h"
-#include "base/unpack.h"
+#include "codec/unpack.h"
 #include "tests/unit/file_support.h"
 
 static int unpack_within(const char *archive, struct unpack_limits limits, struct err *err)

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/unpack.h"
+#include "codec/unpack.h"
 #include "streaming/job.h"
 
 #define ARCHIVE_PREFIX STREAMING_ARCHIVES_DIR "/"

@@ -1,6 +1,6 @@
 /* libarchive only reads here. Its own writer changes the umask and the working directory, which
  * belong to the whole process. */
-#include "base/unpack.h"
+#include "codec/unpack.h"
 
 #include <archive.h>
 #include <archive_entry.h>
