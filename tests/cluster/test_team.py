@@ -9,10 +9,10 @@ import threading
 from pathlib import Path
 
 import pytest
+from callers import ask, call, tls_context, token
 from fragile import Victim
 from harness import Cluster, read_parts, wait_until
 from protocol import request
-from test_access import ask, call, tls_context, token
 from test_users import ADA, AS_IN_A_CONTAINER, OTHER, Team, give, owners, pytestmark  # noqa: F401
 
 
