@@ -18,6 +18,8 @@ FLAGS = [
     "--disable-gpu",
     "--no-first-run",
     "--disable-dev-shm-usage",
+    # The sandbox cannot start as root or in a container, and only weft's pages are opened.
+    "--no-sandbox",
     # Nothing but loopback is ever reached.
     "--disable-quic",
     "--disable-background-networking",
@@ -44,8 +46,6 @@ class Browser:
         if not program:
             raise BrowserError("chromium is not on PATH; `scripts/install-packages test` adds it")
         flags = [*FLAGS, f"--user-data-dir={home / 'profile'}"]
-        if os.geteuid() == 0:
-            flags.append("--no-sandbox")
         self.log = home / "chromium.txt"
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
