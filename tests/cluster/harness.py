@@ -12,6 +12,9 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WEFT_BUILD", ROOT / "build"))
 WEFT = BUILD / "weft"
 
+# A script's `make test &` ignores SIGINT. Daemons would inherit that, and miss one as they start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 def wait_until(condition, what, seconds=30):
     """Return the first true value of condition()."""
