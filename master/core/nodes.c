@@ -1,7 +1,6 @@
 /* Workers: what they report, and what they are told. */
 #include <stdio.h>
 
-#include "base/text.h"
 #include "master/core/internal.h"
 #include "net/rpc.h"
 

@@ -187,9 +187,7 @@ uint64_t history_close_job(struct master *master, const Pb__JobRecord *record)
     uint64_t bytes = trail->bytes;
     if (!master->store)
         return bytes;
-    for (size_t i = 0; i < master->history.trails.count; i++)
-        if (master->history.trails.items[i] == trail)
-            vec_remove(&master->history.trails, i, 1);
+    vec_remove_item(&master->history.trails, trail);
     arena_free(&trail->arena);
     free(trail);
     return bytes;

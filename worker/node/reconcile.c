@@ -39,9 +39,7 @@ static void on_files_removed(void *context)
         loop_offload(worker->loop, fetch_files, on_files_fetched, job);
         return;
     }
-    for (size_t i = 0; i < worker->jobs.count; i++)
-        if (worker->jobs.items[i] == job)
-            vec_remove(&worker->jobs, i, 1);
+    vec_remove_item(&worker->jobs, job);
     shuffle_server_remove_job(job);
     arena_free(&job->arena);
     free(job);
