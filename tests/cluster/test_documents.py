@@ -12,7 +12,7 @@ from s3_fixtures import variables_for
 COMPOSE = "tests/compose/test_compose.py::"
 
 # Each block of commands is run here unless it is in this table, by its page and a piece of its
-# text. The value is the test, script or target that runs it, or None if nothing does.
+# text. The value is the test, script or target that runs it or its like, or None for nothing.
 RUN_ELSEWHERE = {
     ("README.md", "scripts/demo"): ".ci/run",
     ("README.md", "docker compose up"): COMPOSE + "readme_output",
@@ -151,6 +151,15 @@ def test_links_lead_somewhere():
 def test_the_readme_lists_every_page():
     listed = re.findall(r"\]\(([^)]+)\)", prose_of("README.md"))
     assert {*PAGES} - {*listed} == {"README.md"}
+
+
+def test_each_fault_names_tests_that_exist():
+    sources = "".join(f"{path.stem} {path.read_text()}" for path in ROOT.glob("tests/cluster/*.py"))
+    tests = " ".join(re.findall(r"\btest_\w+", sources))
+    table = prose_of("docs/failures.md").partition("## Faults and their tests")[2].split("##")[0]
+    cells = " ".join(re.findall(r"(?m)\|([^|]*)\|$", table))
+    names = re.findall(r"`(\w+)`", cells)
+    assert names and [name for name in names if name not in tests] == []
 
 
 def test_the_files_targets_and_settings_that_pages_name_exist():

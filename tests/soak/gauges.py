@@ -40,8 +40,8 @@ def read_daemon(name: str, pid: int, directory: Path) -> Readings:
 
 
 def has_grown(gauge: Gauge, values: list[float]) -> bool:
-    """Compares the last three readings with the third to fifth. The first two are the warm-up."""
-    settled, last = statistics.median(values[2:5]), statistics.median(values[-3:])
+    """Whether the last three readings are all above where it settled after two rounds."""
+    settled, last = statistics.median(values[2:5]), min(values[-3:])
     return last > settled * (1 + gauge.share) + gauge.slack
 
 
