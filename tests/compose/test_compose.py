@@ -134,7 +134,7 @@ def test_a_c_job_and_a_python_job(compose):
     compose.script(
         documented("docs/containers.md", "my_job.c").replace("my_job.c", "examples/wordcount.c")
     )
-    manual = b"\n".join(page.read_bytes() for page in (ROOT / "docs").iterdir())
+    manual = (ROOT / "README.md").read_bytes()
     assert compose.counts("from-c") == word_counts(word.decode() for word in manual.split())
     reducer = """import collections, sys
 for word, count in collections.Counter(sys.stdin.read().split()).items():
