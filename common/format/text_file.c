@@ -28,6 +28,8 @@ static const struct {
     { "\xD0\xCF\x11\xE0\xA1\xB1", EXPORT("an Excel or Word document") },
     { "%PDF-?.", EXPORT("a PDF document") },
     { "{\\rtf1", EXPORT("an RTF document") },
+    { "\x89PNG\r\n", "a PNG image; leave it out of the input" },
+    { "\xFF\xD8\xFF", "a JPEG image; leave it out of the input" },
     { "PAR1\x15", EXPORT("Parquet") },
     { "Obj\x01", EXPORT("Avro") },
     { "SEQ\x06", "a SequenceFile; add -D mapred.input.format.class=sequence-as-text" },
