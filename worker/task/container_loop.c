@@ -13,6 +13,7 @@ struct task_container {
     struct rpc_peer app_master;
     struct attempt_log log;
     struct collector_memory collector_memory;
+    struct copy_memory copy_memory;
     struct local_outputs local_outputs;
     struct slice *boundaries;
     struct reporter reporter;
@@ -41,6 +42,7 @@ static Pb__TaskResult *run_assignment(struct task_container *container,
         .assignment = assignment,
         .boundaries = container->boundaries,
         .collector_memory = &container->collector_memory,
+        .copy_memory = &container->copy_memory,
         .local_outputs = &container->local_outputs,
         .id = attempt_id_of(assignment->attempt),
         .arena = arena,

@@ -26,7 +26,7 @@ struct copy {
     bool own_fault; /* of the error: it is not to be blamed on the map */
 };
 
-/* Waits until the plan has an answer. */
+/* Waits until the plan has an answer, and takes the memory if that is the place. */
 static enum placement place(struct copy *copy)
 {
     struct shuffle *shuffle = copy->shuffle;
@@ -39,6 +39,8 @@ static enum placement place(struct copy *copy)
             (void)pthread_cond_broadcast(&shuffle->changed);
         (void)pthread_cond_wait(&shuffle->changed, &shuffle->lock);
     }
+    if (placement == PLACE_MEMORY)
+        copy->segment.memory = copy_memory_take(shuffle->task->copy_memory, copy->segment.size);
     shuffle_unlock_quietly(shuffle);
     copy->reserved = placement == PLACE_MEMORY ? copy->segment.size : 0;
     return placement;
@@ -47,8 +49,7 @@ static enum placement place(struct copy *copy)
 static int copy_to_memory(struct copy *copy, struct err *err)
 {
     struct segment *segment = &copy->segment;
-    char *memory = xmalloc(segment->size + BYTES_PADDING);
-    segment->memory = memory;
+    char *memory = (char *)segment->memory;
     copy->outcome = COUNTER_COPIES_TO_MEMORY;
     int rc = copy->remote ? rpc_read(copy->remote, memory, segment->size, err)
                           : map_output_read_segment(copy->local, segment, memory, err);

@@ -74,6 +74,7 @@ static int map_to_reducers(struct task *task, struct program *program, struct er
 
 int map_task_run(struct task *task, struct program *program, struct err *err)
 {
+    copy_memory_free(task->copy_memory); /* the ring buffer takes its place */
     return task->assignment->reduces ? map_to_reducers(task, program, err)
                                      : map_to_output(task, program, err);
 }

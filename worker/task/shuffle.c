@@ -37,6 +37,8 @@ struct shuffle *shuffle_new(struct task *task)
     };
     if (settings_flag(settings, SETTING_MEM_TO_MEM))
         config.memory_merge_of = (size_t)settings_integer(settings, SETTING_MEM_TO_MEM_THRESHOLD);
+    /* A merge to memory makes its result elsewhere, while warm pages would lie unused. */
+    copy_memory_begin(task->copy_memory, config.memory_merge_of ? 0 : config.buffer_bytes);
     struct shuffle *shuffle = xmalloc(sizeof *shuffle);
     *shuffle = (struct shuffle){
         .task = task,
@@ -85,7 +87,7 @@ void shuffle_drop_segment(const struct shuffle *shuffle, const struct segment *s
     if (segment->path && !is_read_in_place(shuffle, segment))
         (void)unlink(segment->path);
     free((char *)segment->path);
-    free((char *)segment->memory);
+    copy_memory_give_back(shuffle->task->copy_memory, segment->memory, segment->size);
 }
 
 static void drop_segments(const struct shuffle *shuffle, const segment_list *segments)
@@ -261,6 +263,7 @@ int shuffle_check_read(struct shuffle *shuffle, struct err *err)
 void shuffle_free(struct shuffle *shuffle)
 {
     merger_close(shuffle->merger);
+    copy_memory_end(shuffle->task->copy_memory);
     drop_segments(shuffle, &shuffle->plan.in_memory);
     drop_segments(shuffle, &shuffle->plan.on_disk);
     fetch_plan_free(&shuffle->plan);
