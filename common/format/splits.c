@@ -75,6 +75,8 @@ static uint64_t even_split_size(const struct planner *planner)
     uint64_t buffer = task_sort_buffer_bytes(planner->settings), total = planner->total_bytes;
     uint64_t in_cache = planner->spec->folds ? 32 * MIB : 8 * MIB;
     uint64_t one_spill = max_u64(planner->spec->folds ? buffer / 2 : buffer / 4, in_cache);
+    if (integer(planner, SETTING_SPLIT_AIM))
+        in_cache = one_spill = integer(planner, SETTING_SPLIT_AIM);
     uint64_t ideal = clamp_u64(total / MAPS_IN_ONE_MERGE, in_cache, one_spill);
     uint64_t maps = integer(planner, SETTING_MAPS), size;
     if (maps) {

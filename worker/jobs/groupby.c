@@ -165,6 +165,8 @@ static void configure(struct weft_task *task, struct weft_job *job)
     }
     if (!keys.count)
         weft_default(task, "mapreduce.job.reduces", "1");
+    /* One record for each row leaves room for a long split, in which more keys repeat. */
+    weft_default(task, "weft.split.size", "128m");
     job->fold = sources.count == 1 ? kinds[results[0].kind].fold : fold;
     job->fold_size = value_size;
     if (table.width && weft_option(task, "--output-header"))
