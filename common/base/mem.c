@@ -53,20 +53,36 @@ char *xasprintf(const char *format, ...)
     return or_abort(size < 0 ? NULL : text);
 }
 
+/* A tiny job touches only the start of a mapping, and should not pay for zeroing a huge page. All
+ * the rest is whole huge pages. */
+#define SMALL_START (256 * KIB)
+#define HUGE_PAGE (2 * MIB)
+
+static size_t mapped_size(size_t size)
+{
+    return size < MIB ? size
+                      : SMALL_START + (size - SMALL_START + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+}
+
 void *pages_alloc(size_t size)
 {
+    size = mapped_size(size);
+    size_t slack = size < MIB ? 0 : HUGE_PAGE;
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-    char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+    char *pages = mmap(NULL, size + slack, PROT_READ | PROT_WRITE, flags, -1, 0);
     or_abort(pages == MAP_FAILED ? NULL : pages);
-    /* A tiny job touches only the start, and should not pay for zeroing a huge page. */
-    size_t small_start = 64 * KIB;
-    if (size > small_start)
-        (void)madvise(pages + small_start, size - small_start, MADV_HUGEPAGE);
+    if (!slack)
+        return pages;
+    size_t before = -((uintptr_t)pages + SMALL_START) % HUGE_PAGE;
+    (void)munmap(pages, before);
+    pages += before;
+    (void)munmap(pages + size, slack - before);
+    (void)madvise(pages + SMALL_START, size - SMALL_START, MADV_HUGEPAGE);
     return pages;
 }
 
 void pages_free(void *pages, size_t size)
 {
     if (pages)
-        (void)munmap(pages, size);
+        (void)munmap(pages, mapped_size(size));
 }
