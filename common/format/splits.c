@@ -24,10 +24,17 @@ struct planner {
     uint64_t total_bytes, slots;
 };
 
+static uint64_t input_bytes(const Pb__JobSpec *spec)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < spec->n_inputs; i++)
+        total += spec->inputs[i]->size;
+    return total;
+}
+
 static int start_planner(struct planner *planner, struct err *err)
 {
-    for (size_t i = 0; i < planner->spec->n_inputs; i++)
-        planner->total_bytes += planner->spec->inputs[i]->size;
+    planner->total_bytes = input_bytes(planner->spec);
     planner->format = input_format_find(planner->settings, err);
     return planner->format ? 0 : -1;
 }
@@ -288,6 +295,20 @@ static Pb__Split *choose_sample(struct planner *planner)
         next -= file->size;
     }
     return sample;
+}
+
+bool sample_widen(Pb__Split *sample, const Pb__JobSpec *spec)
+{
+    uint64_t most = input_bytes(spec) / 8 / max_u64(sample->n_ranges, 1);
+    bool widened = false;
+    for (size_t i = 0; i < sample->n_ranges; i++) {
+        Pb__FileRange *range = sample->ranges[i];
+        uint64_t length =
+            min_u64(min_u64(16 * range->length, most), range->file->size - range->start);
+        widened |= length >= 2 * range->length && length;
+        range->length = max_u64(range->length, length);
+    }
+    return widened;
 }
 
 int job_plan_make(struct job_plan *plan, const Pb__JobSpec *spec, const struct settings *settings,

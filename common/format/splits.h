@@ -22,6 +22,10 @@ struct job_plan {
 int job_plan_make(struct job_plan *plan, const Pb__JobSpec *spec, const struct settings *settings,
                   uint32_t cluster_slots, struct arena *arena, struct err *err);
 
+/* For a sample whose ranges, being shorter than its records, held too few. Lengthens them, unless
+ * that would read more than an eighth of the input. */
+bool sample_widen(Pb__Split *sample, const Pb__JobSpec *spec);
+
 /* For submission: a sentence that names the inputs which are larger than a split should be but
  * cannot be cut, or NULL if there are none. Reads no file. */
 char *job_plan_unsplittable_note(const Pb__JobSpec *spec, const struct settings *settings,

@@ -131,3 +131,13 @@ def test_refusals(private, tmp_path, options, message):
     assert message in private.fail(
         "run", "sort", tmp_path / "in", tmp_path / "out", *options.split()
     )
+
+
+def test_lines_longer_than_the_ranges_of_a_sample_are_spread_over_the_reducers(private, tmp_path):
+    generator = random.Random(7)
+    lines = [generator.randbytes(8).hex().encode() + b"x" * 49_983 + b"\n" for _ in range(800)]
+    (tmp_path / "in").write_bytes(b"".join(lines))
+    private.run("run", "sort", "-Dmapreduce.job.reduces=8", tmp_path / "in", tmp_path / "out")
+    parts = read_parts(tmp_path / "out")
+    assert b"".join(parts) == b"".join(sorted(lines))
+    assert all(30 < part.count(b"\n") < 170 for part in parts)

@@ -2,11 +2,13 @@
 #include "base/task_memory.h"
 #include "engine/map_output.h"
 #include "engine/sampler.h"
+#include "format/splits.h"
 #include "monitor/trace.h"
 #include "worker/output_list.h"
 #include "worker/task/output.h"
 #include "worker/task/program.h"
 
+#define LEAST_SAMPLES_OF_A_PARTITION 32
 #define SAMPLE_BYTES (32 * MIB) /* in all, where files cannot be cut into short ranges */
 
 /* An error of the input or the sink is the cause of whatever the program then made of it. */
@@ -89,10 +91,15 @@ int sample_task_run(struct task *task, struct program *program, struct err *err)
     struct sampler sampler;
     struct task_input input;
     sampler_init(&sampler, program->group_size ? sampled_size : NULL, program);
-    task_input_open(&input, task);
-    input.range_limit = SAMPLE_BYTES / (task->assignment->split->n_ranges + 1) + 1;
-    int rc = run_map(program, &input, &sampler.sink, err);
+    Pb__Split *sample = task->assignment->split;
     uint32_t partitions = task->assignment->reduces;
+    int rc;
+    do {
+        task_input_open(&input, task);
+        input.range_limit = SAMPLE_BYTES / (sample->n_ranges + 1) + 1;
+        rc = run_map(program, &input, &sampler.sink, err);
+    } while (rc == 0 && input.records < (uint64_t)LEAST_SAMPLES_OF_A_PARTITION * partitions &&
+             sample_widen(sample, task->context->spec));
     const struct slice *boundaries =
         sampler_boundaries(&sampler, partitions, task->context->spec->spread_keys, task->arena);
     for (uint32_t i = 0; i + 1 < partitions; i++)
