@@ -14,6 +14,7 @@ struct task_container {
     struct attempt_log log;
     struct collector_memory collector_memory;
     struct copy_memory copy_memory;
+    struct kept_links links;
     struct local_outputs local_outputs;
     struct slice *boundaries;
     struct reporter reporter;
@@ -43,6 +44,7 @@ static Pb__TaskResult *run_assignment(struct task_container *container,
         .boundaries = container->boundaries,
         .collector_memory = &container->collector_memory,
         .copy_memory = &container->copy_memory,
+        .links = &container->links,
         .local_outputs = &container->local_outputs,
         .id = attempt_id_of(assignment->attempt),
         .arena = arena,

@@ -10,7 +10,6 @@
 
 #define PIECE_BYTES (256 * KIB)
 #define WORTH_WAKING_BYTES MIB /* for the other threads to look for a merge */
-#define KEPT_CONNECTIONS 64
 /* A local segment this small would cost the final merge as much to read as to hold. */
 #define SMALL_SEGMENT_BYTES (2 * BLOCK_TARGET_SIZE)
 
@@ -159,15 +158,14 @@ static struct rpc_client *connection_for(struct shuffle *shuffle, const struct f
     shuffle_lock(shuffle);
     shuffle->task->counters.values[COUNTER_PARALLEL_COPIES] +=
         work->kind == WORK_FETCH && shuffle->plan.fetching > 1;
-    while (shuffle->connections.count <= work->host)
-        vec_push(&shuffle->connections, (struct rpc_client *)NULL);
-    struct rpc_client *kept = shuffle->connections.items[work->host];
-    shuffle->connections.items[work->host] = NULL;
+    struct rpc_client *connection = kept_links_take(shuffle->task->links, work->node->id);
     shuffle_unlock_quietly(shuffle);
-    if (kept || work->node->id == context->launch->node->id)
-        return kept;
-    struct rpc_peer peer = container_worker_peer(context, work->node);
-    struct rpc_client *connection = rpc_client_new(&peer);
+    if (work->node->id == context->launch->node->id)
+        return NULL;
+    if (!connection) {
+        struct rpc_peer peer = container_worker_peer(context, work->node);
+        connection = rpc_client_new(&peer);
+    }
     rpc_client_cancel_on(connection, shuffle->cancel_fd);
     return connection;
 }
@@ -194,7 +192,7 @@ void shuffle_list(struct shuffle *shuffle, const struct fetch_work *work, struct
     bool unreachable = !entries.size && err.kind == ERR_NETWORK;
     if (fetch_listed(&shuffle->plan, work, entries, unreachable, now_ms()))
         shuffle->task->counters.values[COUNTER_NAMED_BY_WORKER] += work->run.count;
-    shuffle->connections.items[work->host] = remote; /* for the fetch that follows */
+    kept_links_put(shuffle->task->links, work->node->id, remote);
     shuffle_unlock(shuffle);
 }
 
@@ -228,10 +226,7 @@ int shuffle_fetch(struct shuffle *shuffle, const struct fetch_work *work, struct
             fetch_failed(&shuffle->plan, request->maps[i], err);
     shuffle->task->counters.values[COUNTER_FAILED_SHUFFLES] += rc < 0;
     fetch_ended(&shuffle->plan, work, rc < 0, now_ms());
-    if (work->host < KEPT_CONNECTIONS)
-        shuffle->connections.items[work->host] = remote;
-    else
-        rpc_client_free(remote);
+    kept_links_put(task->links, work->node->id, remote);
     shuffle_unlock(shuffle);
     return 0;
 }

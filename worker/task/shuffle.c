@@ -46,7 +46,9 @@ struct shuffle *shuffle_new(struct task *task)
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
-    shuffle->app_master = call_app_master(shuffle);
+    if (!task->links->app_master)
+        task->links->app_master = call_app_master(shuffle);
+    rpc_client_cancel_on(task->links->app_master, shuffle->cancel_fd);
     fetch_plan_init(&shuffle->plan, &config);
     shuffle->plan.next_host = task->id.task; /* or all reducers would start at one worker */
     return shuffle;
@@ -160,7 +162,7 @@ static int ask_for_maps(struct shuffle *shuffle, const struct fetch_work *work, 
     work->poll->container = task->context->launch->container->id;
     struct rpc_client *beside = work->kind == WORK_POLL ? NULL : call_app_master(shuffle);
     const Pb__MapOutputs *outputs =
-        rpc_call(beside ? beside : shuffle->app_master, &work->poll->base,
+        rpc_call(beside ? beside : task->links->app_master, &work->poll->base,
                  &pb__map_outputs__descriptor, arena, err);
     rpc_client_free(beside);
     if (!outputs)
@@ -267,12 +269,8 @@ void shuffle_free(struct shuffle *shuffle)
     drop_segments(shuffle, &shuffle->plan.in_memory);
     drop_segments(shuffle, &shuffle->plan.on_disk);
     fetch_plan_free(&shuffle->plan);
-    VEC_EACH (connection, &shuffle->connections)
-        rpc_client_free(*connection);
-    rpc_client_free(shuffle->app_master);
     if (shuffle->cancel_fd >= 0)
         (void)close(shuffle->cancel_fd);
-    vec_free(&shuffle->connections);
     vec_free(&shuffle->threads);
     vec_free(&shuffle->inputs);
     free(shuffle);

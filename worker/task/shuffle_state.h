@@ -12,15 +12,13 @@ struct shuffle {
     atomic_uint files_made;
     int cancel_fd; /* readable once `done`, which ends the calls that are still out */
 
-    /* The lock guards all from here on, and the task's counters and result. */
+    /* The lock guards all from here on, and the task's counters, result and links to workers. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct fetch_plan plan;
     VEC(pthread_t) threads;
     size_t idle_threads;
-    VEC(struct rpc_client *) connections; /* by host; a host's belongs to whoever is fetching */
-    struct rpc_client *app_master;        /* belongs to whoever is polling */
-    uint64_t unannounced_bytes;           /* copied since the threads were last woken */
+    uint64_t unannounced_bytes; /* copied since the threads were last woken */
     bool done;
     struct err err; /* the first that is this reducer's own */
 

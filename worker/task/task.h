@@ -8,6 +8,7 @@
 #include "engine/collector.h"
 #include "worker/container.h"
 #include "worker/task/copy_memory.h"
+#include "worker/task/kept_links.h"
 #include "worker/task/local_outputs.h"
 
 /* Written by any thread of a task, and read by the one that reports to the AppMaster. */
@@ -25,6 +26,7 @@ struct task {
     const struct slice *boundaries; /* of the partitions, if they are ranges */
     struct collector_memory *collector_memory;
     struct copy_memory *copy_memory;
+    struct kept_links *links;
     struct local_outputs *local_outputs;
     struct attempt_id id;
     struct id_text name;
