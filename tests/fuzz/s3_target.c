@@ -332,7 +332,7 @@ static void seed_replies(void)
     SEED("4", "6x-amz-bucket-region:eu-west-1",
          "<Error><Code>Moved</Code><Message>m</Message></Error>");
     SEED("5", PUT_IS_FINE, PUT_IS_FINE, UPLOAD_BEGINS, PUT_IS_FINE, PUT_IS_FINE, PUT_IS_FINE);
-    SEED("6", HEAD_IS_FINE "\nContent-Type:a;  b\nx-amz-meta-a:b", "", UPLOAD_BEGINS,
+    SEED("6", (HEAD_IS_FINE "\nContent-Type:a;  b\nx-amz-meta-a:b"), "", UPLOAD_BEGINS,
          XML("CopyPartResult", "<ETag>1</ETag>"), UPLOAD_ENDS);
     seed_commits();
 }
