@@ -3,10 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "codec/codec.h"
+
+#define ASK_AHEAD_BYTES (512 * KIB)
 
 int segment_reader_damaged(const struct segment_reader *reader, const char *how, struct err *err)
 {
@@ -14,6 +17,27 @@ int segment_reader_damaged(const struct segment_reader *reader, const char *how,
     return err_set(err, ERR_CORRUPT, "%s is damaged near byte %" PRIu64 ": %s",
                    segment->memory ? "a copy of map output" : segment->path,
                    segment->offset + reader->position, how);
+}
+
+/* Judges by its last byte. Asking ahead for what is cached would cost a few percent. */
+static bool is_on_disk_only(int fd, const struct segment *segment)
+{
+    char byte;
+    off_t last = (off_t)(segment->offset + segment->size - 1);
+    return preadv2(fd, &(struct iovec){ &byte, 1 }, 1, last, RWF_NOWAIT) < 0 && errno == EAGAIN;
+}
+
+/* A merge reads hundreds of files by turns, and would wait for the disk at each that is not cached.
+ */
+static void ask_ahead(struct segment_reader *reader, uint64_t position)
+{
+    const struct segment *segment = &reader->segment;
+    if (position + ASK_AHEAD_BYTES / 2 < reader->asked || reader->asked >= segment->size)
+        return;
+    uint64_t size = min_u64(ASK_AHEAD_BYTES, segment->size - reader->asked);
+    (void)posix_fadvise(reader->fd, (off_t)(segment->offset + reader->asked), (off_t)size,
+                        POSIX_FADV_WILLNEED);
+    reader->asked += size;
 }
 
 /* Returns `size` padded bytes from `position` on, or NULL. */
@@ -27,6 +51,7 @@ static const char *fetch(struct segment_reader *reader, uint64_t position, size_
     }
     if (segment->memory)
         return segment->memory + position;
+    ask_ahead(reader, position);
     char *into = buf_reserve(&reader->stored, size);
     ssize_t got = file_read_at(reader->fd, into, size, segment->offset + position);
     if (got < 0)
@@ -50,6 +75,9 @@ int segment_reader_open(struct segment_reader *reader, const struct segment *seg
         return 0;
     if (!segment->memory && (reader->fd = open(segment->path, O_RDONLY | O_CLOEXEC)) < 0)
         return err_sys(err, errno, "open %s", segment->path);
+    if (segment->memory || segment->size < ASK_AHEAD_BYTES / 4 ||
+        !is_on_disk_only(reader->fd, segment))
+        reader->asked = segment->size;
     const char *header = fetch(reader, 0, BLOCK_HEADER_SIZE, err);
     if (!header)
         return -1;

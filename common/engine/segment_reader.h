@@ -11,6 +11,7 @@ struct segment_reader {
     uint64_t position; /* in the segment, of the next block */
     uint32_t chain;
     int fd;
+    uint64_t asked; /* how much of the segment is cached, or on its way */
     bool saw_last;
     char next_header[BLOCK_HEADER_SIZE];
     struct buf stored, raw;

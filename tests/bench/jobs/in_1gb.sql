@@ -1,3 +1,3 @@
--- DuckDB goes somewhat over its own limit.
-SET memory_limit = '700MB';
+-- DuckDB goes well over its own limit.
+SET memory_limit = '500MB';
 SET temp_directory = 'duckdb-scratch';
