@@ -95,7 +95,9 @@ static bool charge(struct job *job, struct attempt_id attempt, uint32_t host, en
         host_strike(job, host);
     if (task->running) /* the other attempt decides */
         return false;
-    if (is_workers_fault(kind) && untried_workers && task->excused_failures < REMEMBERED_FAILURES) {
+    /* Where it failed through its own code, it has not met this worker's trouble. */
+    bool may_do_better = untried_workers || (job->fit_nodes > 1 && !task->excused_failures);
+    if (is_workers_fault(kind) && may_do_better && task->excused_failures < REMEMBERED_FAILURES) {
         task->excused_failures++;
         return false;
     }
