@@ -149,8 +149,9 @@ static void list_fitness(const struct cluster *cluster, const struct cluster_job
                         only_draining ? PB__NODE_STATE__DRAINING : PB__NODE_STATE__ACTIVE);
     allocation->task_cores = job->record->submission->task_cores;
     allocation->task_memory_mb = job->record->submission->task_memory_mb;
-    for (size_t i = only_draining ? 0 : cluster->draining.count; i-- > 0;)
-        message_append(arena, allocation, draining_nodes, cluster->draining.items[i]->info->id);
+    VEC_EACH (node, &cluster->draining)
+        if (!node_takes_job(cluster, job, *node))
+            message_append(arena, allocation, draining_nodes, (*node)->info->id);
 }
 
 Pb__Allocation *cluster_allocation(const struct cluster *cluster, const struct cluster_job *job,

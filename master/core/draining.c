@@ -62,10 +62,9 @@ void release_drained_nodes(struct cluster *cluster)
 {
     for (size_t i = cluster->draining_due ? cluster->draining.count : 0; i-- > 0;) {
         struct node *node = cluster->draining.items[i];
-        if (!is_needed(cluster, node)) {
-            vec_remove(&cluster->draining, i, 1);
+        /* It stays in the list until it leaves, or AppMasters would take it for fit again. */
+        if (node->state == PB__NODE_STATE__DRAINING && !is_needed(cluster, node))
             set_state(cluster, node, PB__NODE_STATE__DRAINED);
-        }
     }
     cluster->draining_due = false;
 }

@@ -1,6 +1,8 @@
 # make sim        the simulator: its scenarios, and SEEDS random runs from FIRST_SEED on
 SEEDS ?= 100000
 FIRST_SEED ?= 1
+# A crash and then a worker without the storage; a drained worker that has not left yet.
+RARE_SEEDS := 59209 77361
 SIMULATOR := $(BUILD)/tests/simulator
 
 .PHONY: sim sim-quick
@@ -16,6 +18,7 @@ sim: $(SIMULATOR)
 sim-quick: $(SIMULATOR)
 	$(SIMULATOR) scenarios
 	$(SIMULATOR) random 1 2000
+	for seed in $(RARE_SEEDS); do $(SIMULATOR) random $$seed 1 || exit; done
 
 test: sim-quick
 

@@ -27,7 +27,8 @@ uint32_t host_index(struct job *job, const Pb__Node *node)
         return host;
     host = (uint32_t)job->hosts.count;
     vec_push(&job->hosts, (struct host){ .node = message_clone(&job->arena, &node->base),
-                                         .place = place_of_worker(job, node->name) });
+                                         .place = place_of_worker(job, node->name),
+                                         .draining = id_list_has(&job->draining_nodes, node->id) });
     size_t at;
     if (look_up(job, node->id, &at))
         job->hosts_by_id.items[at] = host;
