@@ -1,5 +1,6 @@
 #include "worker/task/copy_memory.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include "base/bytes.h"
@@ -7,8 +8,16 @@
 #define CHUNK_BYTES (2 * MIB)
 #define LEAST_CHUNKS 16 /* a chunk that is partly in use must not matter to the task's budget */
 
+/* What the last reducer took from malloc() must not stay resident beside the next task's buffer. */
+static void trim_overflow(const struct copy_memory *memory)
+{
+    if (memory->pages && memory->used == memory->size)
+        (void)malloc_trim(0);
+}
+
 void copy_memory_begin(struct copy_memory *memory, size_t buffer_bytes)
 {
+    trim_overflow(memory);
     size_t chunks = buffer_bytes / CHUNK_BYTES;
     if (!memory->pages && chunks >= LEAST_CHUNKS) {
         memory->size = chunks * CHUNK_BYTES;
@@ -60,6 +69,7 @@ void copy_memory_end(struct copy_memory *memory)
 
 void copy_memory_free(struct copy_memory *memory)
 {
+    trim_overflow(memory);
     pages_free(memory->pages, memory->size);
     free(memory->unreturned);
     *memory = (struct copy_memory){ 0 };
