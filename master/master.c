@@ -32,7 +32,7 @@ static void on_sweep(void *context)
     history_sweep(master);
 }
 
-static void restore_job(void *cluster, const Pb__JobRecord *record)
+static void restore_job(void *cluster, const void *record)
 {
     cluster_restore_job(cluster, record);
 }

@@ -87,13 +87,21 @@ const char *store_text(sqlite3_stmt *statement, int column)
     return text ? text : "";
 }
 
-void *store_message(sqlite3_stmt *statement, const ProtobufCMessageDescriptor *descriptor,
-                    struct arena *arena, struct err *err)
+int store_load_messages(struct store *store, sqlite3_stmt *select,
+                        const ProtobufCMessageDescriptor *descriptor, record_fn *take,
+                        void *context, struct err *err)
 {
-    void *message = message_unpack(arena, descriptor, store_bytes(statement, 0), err);
-    if (!message)
-        err_prefix(err, "master state: %s", store_text(statement, 1));
-    return message;
+    int rc = 0;
+    while (rc == 0 && sqlite3_step(select) == SQLITE_ROW) {
+        struct arena arena = { 0 };
+        const void *record = message_unpack(&arena, descriptor, store_bytes(select, 0), err);
+        if (record)
+            take(context, record);
+        else
+            rc = err_wrap(err, "master state: %s", store_text(select, 1));
+        arena_free(&arena);
+    }
+    return store_finish(store, select, err) < 0 ? -1 : rc;
 }
 
 static int migrate(struct store *store, struct err *err)
@@ -155,21 +163,8 @@ int store_save_token(struct store *store, const Pb__TokenRecord *record, struct 
         err);
 }
 
-int store_load_tokens(struct store *store,
-                      void (*take)(void *context, const Pb__TokenRecord *record), void *context,
-                      struct err *err)
+int store_load_tokens(struct store *store, record_fn *take, void *context, struct err *err)
 {
     sqlite3_stmt *select = store_query(store, "SELECT record, name FROM tokens ORDER BY name", "");
-    struct arena arena = { 0 };
-    int rc = 0;
-    while (rc == 0 && sqlite3_step(select) == SQLITE_ROW) {
-        const Pb__TokenRecord *record =
-            store_message(select, &pb__token_record__descriptor, &arena, err);
-        if (record)
-            take(context, record);
-        else
-            rc = -1;
-    }
-    arena_free(&arena);
-    return store_finish(store, select, err) < 0 ? -1 : rc;
+    return store_load_messages(store, select, &pb__token_record__descriptor, take, context, err);
 }

@@ -30,7 +30,7 @@ struct store_extent {
 };
 
 /* What each is given is valid only during its call. */
-typedef void job_record_fn(void *context, const Pb__JobRecord *record);
+typedef void record_fn(void *context, const void *record); /* a JobRecord, or a TokenRecord */
 /* `brief` is a packed job_record_brief(). Returns whether to go on. */
 typedef bool ended_job_fn(void *context, const struct job_facts *job, struct slice brief);
 typedef bool drop_job_fn(void *context, const char *job, uint64_t ended_ms, uint64_t bytes);
@@ -41,10 +41,9 @@ int store_save_job(struct store *store, const Pb__JobRecord *record, struct err 
 int store_end_job(struct store *store, const Pb__JobRecord *record, uint64_t file_bytes,
                   struct store_extent *extent, struct err *err);
 /* In order of submission. */
-int store_load_active_jobs(struct store *store, job_record_fn *take, void *context,
-                           struct err *err);
+int store_load_active_jobs(struct store *store, record_fn *take, void *context, struct err *err);
 /* An unknown id is no error. */
-int store_load_job(struct store *store, const char *id, job_record_fn *take, void *context,
+int store_load_job(struct store *store, const char *id, record_fn *take, void *context,
                    struct err *err);
 /* False also if that cannot be told. */
 bool store_lacks_job(struct store *store, const char *id);
@@ -57,7 +56,4 @@ int store_drop_oldest(struct store *store, drop_job_fn *should_drop, void *conte
                       struct err *err);
 
 int store_save_token(struct store *store, const Pb__TokenRecord *record, struct err *err);
-/* Each record is valid only during its call. */
-int store_load_tokens(struct store *store,
-                      void (*take)(void *context, const Pb__TokenRecord *record), void *context,
-                      struct err *err);
+int store_load_tokens(struct store *store, record_fn *take, void *context, struct err *err);

@@ -24,6 +24,7 @@ int store_finish(struct store *store, sqlite3_stmt *statement, struct err *err);
 
 struct slice store_bytes(sqlite3_stmt *statement, int column);
 const char *store_text(sqlite3_stmt *statement, int column) NEVER_NULL;
-/* From a row of a packed message, and then its name for errors. */
-void *store_message(sqlite3_stmt *statement, const ProtobufCMessageDescriptor *descriptor,
-                    struct arena *arena, struct err *err);
+/* Each row is a packed message, and then its name for errors. Finishes the statement. */
+int store_load_messages(struct store *store, sqlite3_stmt *select,
+                        const ProtobufCMessageDescriptor *descriptor, record_fn *take,
+                        void *context, struct err *err);

@@ -63,38 +63,21 @@ int store_end_job(struct store *store, const Pb__JobRecord *record, uint64_t fil
     return 0;
 }
 
-static int load(struct store *store, sqlite3_stmt *select, job_record_fn *take, void *context,
-                struct err *err)
+int store_load_active_jobs(struct store *store, record_fn *take, void *context, struct err *err)
 {
-    int rc = 0;
-    while (rc == 0 && sqlite3_step(select) == SQLITE_ROW) {
-        struct arena arena = { 0 };
-        const Pb__JobRecord *record =
-            store_message(select, &pb__job_record__descriptor, &arena, err);
-        if (record)
-            take(context, record);
-        else
-            rc = -1;
-        arena_free(&arena);
-    }
-    return store_finish(store, select, err) < 0 ? -1 : rc;
+    sqlite3_stmt *select =
+        store_query(store,
+                    "SELECT record, id FROM jobs WHERE id IN"
+                    " (SELECT id FROM jobs EXCEPT SELECT id FROM ended) ORDER BY position",
+                    "");
+    return store_load_messages(store, select, &pb__job_record__descriptor, take, context, err);
 }
 
-int store_load_active_jobs(struct store *store, job_record_fn *take, void *context, struct err *err)
-{
-    return load(store,
-                store_query(store,
-                            "SELECT record, id FROM jobs WHERE id IN"
-                            " (SELECT id FROM jobs EXCEPT SELECT id FROM ended) ORDER BY position",
-                            ""),
-                take, context, err);
-}
-
-int store_load_job(struct store *store, const char *id, job_record_fn *take, void *context,
+int store_load_job(struct store *store, const char *id, record_fn *take, void *context,
                    struct err *err)
 {
-    return load(store, store_query(store, "SELECT record, id FROM jobs WHERE id = ?", "s", id),
-                take, context, err);
+    sqlite3_stmt *select = store_query(store, "SELECT record, id FROM jobs WHERE id = ?", "s", id);
+    return store_load_messages(store, select, &pb__job_record__descriptor, take, context, err);
 }
 
 bool store_lacks_job(struct store *store, const char *id)

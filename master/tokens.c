@@ -34,8 +34,9 @@ static Pb__TokenRecord *find(const struct tokens *tokens, const char *name)
     return found ? tokens->records.items[at] : NULL;
 }
 
-static void remember(void *context, const Pb__TokenRecord *record)
+static void remember(void *context, const void *message)
 {
+    const Pb__TokenRecord *record = message;
     struct tokens *tokens = context;
     Pb__TokenRecord *copy = message_clone(&tokens->arena, &record->base);
     Pb__TokenRecord *earlier = find(tokens, record->name);

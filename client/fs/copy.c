@@ -97,7 +97,6 @@ static bool copy_file(struct copy *copy, const struct fs_item *from, const struc
     bool is_file = from->info.kind == ENTRY_FILE;
     /* Whoever could not read the original cannot read the copy. */
     struct write_request request = { to->info.path, copy->options.replace,
-                                     is_file ? from->info.size : 0,
                                      is_file ? (from->info.mode & ACCESSPERMS) | S_IWUSR : 0666 };
     struct err err;
     if (from->ops == to->ops && to->ops->copy)

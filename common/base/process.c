@@ -126,6 +126,13 @@ void process_follow_parent(pid_t parent, int signal_number)
         (void)raise(signal_number);
 }
 
+uint64_t process_file_limit(void)
+{
+    struct rlimit files = { 0 };
+    (void)getrlimit(RLIMIT_NOFILE, &files);
+    return files.rlim_cur;
+}
+
 void process_raise_file_limit(void)
 {
     struct rlimit limit;

@@ -36,3 +36,4 @@ void process_kill_children(bool (*spare)(pid_t child, void *context), void *cont
 void process_follow_parent(pid_t parent, int signal_number);
 /* A merge opens many files at once. */
 void process_raise_file_limit(void);
+uint64_t process_file_limit(void); /* how many it may have open */

@@ -24,7 +24,7 @@ struct planner {
     uint64_t total_bytes, slots;
 };
 
-static uint64_t input_bytes(const Pb__JobSpec *spec)
+uint64_t job_input_bytes(const Pb__JobSpec *spec)
 {
     uint64_t total = 0;
     for (size_t i = 0; i < spec->n_inputs; i++)
@@ -34,7 +34,7 @@ static uint64_t input_bytes(const Pb__JobSpec *spec)
 
 static int start_planner(struct planner *planner, struct err *err)
 {
-    planner->total_bytes = input_bytes(planner->spec);
+    planner->total_bytes = job_input_bytes(planner->spec);
     planner->format = input_format_find(planner->settings, err);
     return planner->format ? 0 : -1;
 }
@@ -299,7 +299,7 @@ static Pb__Split *choose_sample(struct planner *planner)
 
 bool sample_widen(Pb__Split *sample, const Pb__JobSpec *spec)
 {
-    uint64_t most = input_bytes(spec) / 8 / max_u64(sample->n_ranges, 1);
+    uint64_t most = job_input_bytes(spec) / 8 / max_u64(sample->n_ranges, 1);
     bool widened = false;
     for (size_t i = 0; i < sample->n_ranges; i++) {
         Pb__FileRange *range = sample->ranges[i];

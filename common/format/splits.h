@@ -22,6 +22,8 @@ struct job_plan {
 int job_plan_make(struct job_plan *plan, const Pb__JobSpec *spec, const struct settings *settings,
                   uint32_t cluster_slots, struct arena *arena, struct err *err);
 
+uint64_t job_input_bytes(const Pb__JobSpec *spec);
+
 /* For a sample whose ranges, being shorter than its records, held too few. Lengthens them, unless
  * that would read more than an eighth of the input. */
 bool sample_widen(Pb__Split *sample, const Pb__JobSpec *spec);

@@ -5,10 +5,10 @@
 #include <event2/listener.h>
 #include <search.h>
 #include <sys/queue.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "base/clock.h"
+#include "base/process.h"
 #include "base/vec.h"
 #include "net/loop.h"
 
@@ -206,16 +206,15 @@ static void on_accept_error(struct evconnlistener *listener, void *http)
 struct connections *connections_new(struct event_base *loop, struct evconnlistener *listener,
                                     size_t max_body_bytes)
 {
-    struct rlimit files = { 0 };
-    (void)getrlimit(RLIMIT_NOFILE, &files);
+    uint64_t files = process_file_limit();
     struct connections *all = xmalloc(sizeof *all);
     *all = (struct connections){
         .loop = loop,
         .listener = listener,
         .reopen = evtimer_new(loop, on_reopen, all),
         .max_body_bytes = max_body_bytes,
-        .most_strangers = clamp_u64(files.rlim_cur / 8, 1, MOST_STRANGERS),
-        .most_members = files.rlim_cur / 3, /* each may also have a file open */
+        .most_strangers = clamp_u64(files / 8, 1, MOST_STRANGERS),
+        .most_members = files / 3, /* each may also have a file open */
     };
     if (!all->reopen)
         abort();

@@ -24,9 +24,8 @@ typedef VEC(struct file_info) file_infos;
 
 struct write_request {
     const char *path;
-    bool replace;           /* otherwise an existing file is EEXIST, at the latest on closing */
-    uint64_t expected_size; /* a hint; 0 if unknown */
-    uint32_t mode;          /* before the umask */
+    bool replace;  /* otherwise an existing file is EEXIST, at the latest on closing */
+    uint32_t mode; /* before the umask */
 };
 
 /* Only what is marked, or not NULL, changes. */

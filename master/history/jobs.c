@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "master/shell.h"
 
-static void restore(void *cluster, const Pb__JobRecord *record)
+static void restore(void *cluster, const void *record)
 {
     cluster_restore_job(cluster, record);
 }

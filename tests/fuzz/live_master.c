@@ -38,7 +38,7 @@ static void start_listeners(void)
     REQUIRE_OK(master_serve_status(&live_master, &err), &err);
 }
 
-static void restore_job(void *cluster, const Pb__JobRecord *record)
+static void restore_job(void *cluster, const void *record)
 {
     cluster_restore_job(cluster, record);
 }

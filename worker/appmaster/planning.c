@@ -66,8 +66,7 @@ static int make_plan(struct app_master *master, struct slice earlier, struct buf
     if (job_plan_make(&master->plan, context->spec, &context->settings, master->planned_slots,
                       &context->arena, err) < 0)
         return -1;
-    for (size_t i = 0; i < context->spec->n_inputs; i++)
-        master->input_bytes += context->spec->inputs[i]->size;
+    master->input_bytes = job_input_bytes(context->spec);
     find_data_places(&master->places, &master->plan, &context->settings);
     Pb__JournalPlan plan = PB__JOURNAL_PLAN__INIT;
     plan.cluster_slots = master->planned_slots;

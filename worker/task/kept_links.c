@@ -1,6 +1,6 @@
 #include "worker/task/kept_links.h"
 
-#include "worker/task/task.h"
+#include "base/process.h"
 
 #define MOST_WORKERS 64
 
@@ -21,7 +21,7 @@ void kept_links_put(struct kept_links *links, uint64_t node, struct rpc_client *
     if (!client)
         return;
     /* A merge may take half of the descriptors, and local map outputs a quarter. */
-    if (links->workers.count >= clamp_u64(task_file_limit() / 8, 1, MOST_WORKERS))
+    if (links->workers.count >= clamp_u64(process_file_limit() / 8, 1, MOST_WORKERS))
         rpc_client_free(kept_links_take(links, links->workers.items[0].node));
     vec_push(&links->workers, (struct worker_link){ node, client });
 }

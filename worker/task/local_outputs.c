@@ -1,7 +1,7 @@
 #include "worker/task/local_outputs.h"
 
+#include "base/process.h"
 #include "worker/scratch.h"
-#include "worker/task/task.h"
 
 const struct map_output_file *local_outputs_open(struct local_outputs *outputs,
                                                  const struct container_context *context,
@@ -23,7 +23,7 @@ const struct map_output_file *local_outputs_open(struct local_outputs *outputs,
     }
     output->attempt = map.number;
     if (!outputs->open_count++)
-        outputs->most_open = task_file_limit() / 4; /* a merge may take half */
+        outputs->most_open = process_file_limit() / 4; /* a merge may take half */
     return &output->file;
 }
 

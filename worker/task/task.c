@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "base/clock.h"
+#include "base/process.h"
 #include "base/task_memory.h"
 #include "storage/storage.h"
 #include "streaming/job.h"
@@ -13,18 +14,11 @@ uint64_t task_buffer_bytes(const struct task *task)
     return task_memory_mb(task->settings, task->id.kind) * MIB / 2;
 }
 
-uint64_t task_file_limit(void)
-{
-    struct rlimit files = { 0 };
-    (void)getrlimit(RLIMIT_NOFILE, &files);
-    return files.rlim_cur;
-}
-
 struct merge_limits task_merge_limits(const struct task *task)
 {
     /* Each segment of a merge holds a file open. */
     uint64_t factor = (uint64_t)settings_integer(task->settings, SETTING_SORT_FACTOR);
-    return (struct merge_limits){ clamp_u64(task_file_limit() / 2, 2, factor),
+    return (struct merge_limits){ clamp_u64(process_file_limit() / 2, 2, factor),
                                   task_buffer_bytes(task) / 4 };
 }
 

@@ -53,7 +53,6 @@ static inline void task_show_progress(const struct task *task, double share)
 
 /* weft's own buffers keep to half of the task's memory. */
 uint64_t task_buffer_bytes(const struct task *task);
-uint64_t task_file_limit(void); /* how many it may have open */
 struct merge_limits task_merge_limits(const struct task *task);
 
 /* Runs the attempt and fills in its result. */
