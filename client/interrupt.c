@@ -79,5 +79,5 @@ void interrupt_kills_job(const struct session *session, const char *job)
     state.master = rpc_client_new(&session->peer);
     state.is_private = !session->master_source;
     (void)snprintf(state.job.text, sizeof state.job.text, "%s", job);
-    (void)pthread_detach(thread_start(kill_on_signal, NULL));
+    thread_start_detached(kill_on_signal, NULL);
 }

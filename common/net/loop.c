@@ -91,7 +91,7 @@ static void *work_then_schedule(void *context)
 void loop_offload(struct event_base *loop, loop_fn *work, loop_fn *done, void *context)
 {
     struct callback *callback = callback_new((struct callback){ loop, work, done, context, false });
-    (void)pthread_detach(thread_start(work_then_schedule, callback));
+    thread_start_detached(work_then_schedule, callback);
 }
 
 void loop_stop(void *loop)

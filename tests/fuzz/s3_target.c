@@ -94,7 +94,7 @@ static void start_store(void)
     http = evhttp_new(loop);
     REQUIRE(http && evhttp_accept_socket(http, fd) == 0);
     evhttp_set_gencb(http, on_request, NULL);
-    (void)pthread_detach(thread_start(serve, loop));
+    thread_start_detached(serve, loop);
 
     keep_to_own_files();
     settings_put(&settings, SETTING_S3_ENDPOINT, "http://%s", address.text);

@@ -267,6 +267,6 @@ int shuffle_server_start(struct worker *worker, struct err *err)
     struct event_base *loop = loop_new();
     if (!rpc_serve(loop, worker->options->listen_fd, &service, err))
         return -1;
-    (void)pthread_detach(thread_start(run_loop, loop));
+    thread_start_detached(run_loop, loop);
     return 0;
 }

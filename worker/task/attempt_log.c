@@ -99,7 +99,7 @@ static void *send_as_it_grows(void *context)
 void attempt_log_follow(struct attempt_log *log)
 {
     if (!log->is_followed)
-        (void)pthread_detach(thread_start(send_as_it_grows, log));
+        thread_start_detached(send_as_it_grows, log);
     log->is_followed = true;
 }
 

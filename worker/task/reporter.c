@@ -114,7 +114,7 @@ void reporter_start(struct reporter *reporter, const struct container_context *c
                     const struct rpc_peer *app_master, struct attempt_log *log)
 {
     *reporter = (struct reporter){ context, app_master, log, .lock = PTHREAD_MUTEX_INITIALIZER };
-    (void)pthread_detach(thread_start(report_until_unwanted, reporter));
+    thread_start_detached(report_until_unwanted, reporter);
 }
 
 /* The loss of one program in a pipeline can pass for success. The worker says what happened. */
