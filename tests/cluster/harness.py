@@ -6,11 +6,13 @@ import signal
 import socket
 import subprocess
 import time
+from collections import deque
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WEFT_BUILD", ROOT / "build"))
 WEFT = BUILD / "weft"
+IS_SANITIZED = BUILD.name.startswith(("address", "thread"))
 
 # A script's `make test &` ignores SIGINT. Daemons would inherit that, and miss one as they start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -25,10 +27,19 @@ def wait_until(condition, what, seconds=30):
     return value
 
 
+reserved_ports = deque()
+
+
 def free_address():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return f"127.0.0.1:{probe.getsockname()[1]}"
+    """Its port stays bound, so that the kernel gives it to nobody else, and a server that sets
+    SO_REUSEADDR can still listen there."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    reserved_ports.append(holder)
+    if len(reserved_ports) > 200:
+        reserved_ports.popleft().close()
+    return f"127.0.0.1:{holder.getsockname()[1]}"
 
 
 def read_parts(output):

@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from harness import Cluster, define, read_parts, wait_until
+from harness import IS_SANITIZED, Cluster, define, read_parts, wait_until
 from jobs import MAP_PER_LINE, OBEY, Gate, counters_of, write_orders
 
 QUEUES = """
@@ -81,7 +81,8 @@ def test_fifty_jobs_share_by_the_weights_of_their_queues(tmp_path):
         used[queue] += max(min(end, until) - start, 0)
     share = used["light"] / sum(used.values())
     print(f"the light queue had {share:.3f}")
-    assert share == pytest.approx(0.25, rel=0.1)
+    # A share includes the start of its containers, which the log misses and a sanitizer slows.
+    assert share == pytest.approx(0.25, rel=0.25 if IS_SANITIZED else 0.1)
 
 
 def test_a_small_job_preempts_the_youngest_of_long_tasks(team, gate, tmp_path):
