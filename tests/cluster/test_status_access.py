@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import socket
 import ssl
 import subprocess
@@ -13,7 +12,7 @@ import pytest
 from harness import Cluster, free_address, wait_until
 from namespaces import Network, needs_namespaces
 from status_client import Api, monitor_of, new_token
-from test_users import AS_IN_A_CONTAINER, Team
+from team import AS_IN_A_CONTAINER, Team, needs_root
 
 GUARDED = "/", "/app.js", "/status", "/metrics", "/api/v1/jobs", "/ws/v1/cluster/info", "/other"
 
@@ -68,7 +67,7 @@ def test_replies_are_guarded_and_nothing_writes(cluster):
         assert connection.makefile("rb").read().endswith(b"\r\n\r\n")
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to switch user")
+@needs_root
 def test_a_user_sees_only_their_own_jobs():
     def submit(name, *options):
         job = "run", "wordcount", team.data / "in", team.data / name, "--detach"

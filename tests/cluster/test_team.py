@@ -13,7 +13,9 @@ from callers import ask, call, tls_context, token
 from fragile import Victim
 from harness import Cluster, read_parts, wait_until
 from protocol import request
-from test_users import ADA, AS_IN_A_CONTAINER, OTHER, Team, give, owners, pytestmark  # noqa: F401
+from team import ADA, AS_IN_A_CONTAINER, OTHER, Team, give, needs_root, owners
+
+pytestmark = needs_root
 
 
 @pytest.fixture(scope="module")
