@@ -46,6 +46,10 @@ static bool suits_better(const struct cluster_job *job, const struct node *node,
 {
     if (distrust(job, node) != distrust(job, than))
         return distrust(job, node) < distrust(job, than);
+    /* Its tasks may not have reached the last one. They can always reach their own worker. */
+    bool fits = size_fits(largest_task(job), node_size(node));
+    if (job->crashes.count && fits != size_fits(largest_task(job), node_size(than)))
+        return fits;
     return node->app_masters < than->app_masters;
 }
 

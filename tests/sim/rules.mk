@@ -1,8 +1,9 @@
 # make sim        the simulator: its scenarios, and SEEDS random runs from FIRST_SEED on
 SEEDS ?= 100000
 FIRST_SEED ?= 1
-# A crash and then a worker without the storage; a drained worker that has not left yet.
-RARE_SEEDS := 59209 77361
+# A crash and then a worker without the storage; a drained worker that has not left yet; the only
+# large worker cut off.
+RARE_SEEDS := 59209 77361 126610
 SIMULATOR := $(BUILD)/tests/simulator
 
 .PHONY: sim sim-quick

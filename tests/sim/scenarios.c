@@ -99,6 +99,9 @@ const struct scenario scenarios[] = {
     { "reducer-on-a-bad-machine", { TWO(GARBLES), .jobs = { JOB(8, 2, 1) } } },
     { "unreachable-shuffle-server", { FOUR(UNFETCHABLE), .jobs = { JOB(8, 4, 1) } }, .most_ms = 30000 },
     { "worker-cut-off-from-its-peers", { FOUR(ISOLATED), .jobs = { JOB(8, 4, 1) } }, .most_ms = 32000 },
+    { "only-large-worker-cut-off-from-its-peers",
+      { .workers = { { 1 }, { 1 }, { 1 }, { 2, false, ISOLATED } }, .jobs = { MAPS(0, 2, 100, .extra_cores = 1) } },
+      .most_ms = 85000 },
 
     /* Scheduling */
     { "reducers-hold-every-slot",

@@ -36,13 +36,26 @@ static bool seems_cut_off(const struct job *job)
     return failed >= 2;
 }
 
+/* Every slot that the job could use has its chance. */
+static uint32_t allowed_failed_starts(const struct job *job)
+{
+    uint32_t tried_nodes = 0, tried_slots = 0;
+    VEC_EACH (host, &job->hosts) {
+        if (host->has_failed_to_start && host_is_fit(host)) {
+            tried_nodes++;
+            tried_slots += host->node->slots;
+        }
+    }
+    bool tried_all = tried_nodes && tried_nodes >= job->fit_nodes;
+    return MOST_FAILED_STARTS + (tried_all ? tried_slots : job->cluster_slots);
+}
+
 static void on_failed_start(struct job *job, uint32_t host, const Pb__ContainerExit *exit)
 {
     struct slice log = slice_of_field(exit->log_tail);
     host_at(job, host)->has_failed_to_start = true;
     host_avoid(job, host);
-    /* Every worker has its chance. */
-    bool hopeless = ++job->failed_starts >= MOST_FAILED_STARTS + job->cluster_slots;
+    bool hopeless = ++job->failed_starts >= allowed_failed_starts(job);
     if (job->stage == JOB_RUNNING && (hopeless || (job->has_successor && seems_cut_off(job)))) {
         job_fail(job, "containers keep failing to start, last on %s: %s\n%.*s",
                  host_at(job, host)->node->name, exit->cause, (int)log.size, log.data);
