@@ -1,6 +1,7 @@
 #include "client/replay.h"
 
 #include "base/account.h"
+#include "base/bundle.h"
 #include "base/file.h"
 #include "base/ids.h"
 #include "client/job_files.h"
@@ -48,24 +49,25 @@ static int choose_attempt(struct replay *replay, const char *name, struct err *e
     return 0;
 }
 
-static int read_kept(const struct replay *replay, const Pb__Resource *resource, struct buf *out,
-                     struct err *err)
+/* `wanted` is the file in it to name, if it is gone. */
+static int read_kept(const struct replay *replay, struct bundle bundle, const Pb__Resource *wanted,
+                     struct buf *out, struct err *err)
 {
-    if (job_files_read(replay->origin, replay->record->submission->job, resource->sha256, out,
-                       err) == 0)
-        return 0;
-    if (err->kind == ERR_NOT_FOUND)
-        err_format(err, ERR_NOT_FOUND,
+    int rc =
+        job_files_read(replay->origin, replay->record->submission->job, bundle.sha256, out, err);
+    if (rc < 0 ? err->kind != ERR_NOT_FOUND : out->size == bundle.size)
+        return rc;
+    return err_set(err, ERR_NOT_FOUND,
                    "the job's file %s was too large or too old to keep; give it with --files",
-                   resource->name);
-    return -1;
+                   wanted->name);
 }
 
 static int restore_spec(struct replay *replay, struct err *err)
 {
     struct buf packed = { 0 };
+    const Pb__Submission *job = replay->record->submission;
     const Pb__JobSpec *spec =
-        read_kept(replay, replay->record->submission->spec, &packed, err) < 0
+        read_kept(replay, bundle_of_one(&job->spec), job->spec, &packed, err) < 0
             ? NULL
             : message_unpack(&replay->session.arena, &pb__job_spec__descriptor, buf_slice(&packed),
                              err);
@@ -92,27 +94,46 @@ static int restore_spec(struct replay *replay, struct err *err)
     return 0;
 }
 
-static int restore_files(struct replay *replay, const text_list *replacements, struct err *err)
+static int restore_file(struct replay *replay, const char *name, struct slice bytes,
+                        struct err *err)
 {
     struct arena *arena = &replay->session.arena;
+    shipment *files = &replay->request.files;
+    const char *path = arena_printf(arena, "%s/file-%zu", replay->dir, files->count);
+    return file_create(path, 0600, bytes, err) < 0 ? -1
+                                                   : shipment_add(files, path, name, arena, err);
+}
+
+/* Those of its files that have no replacement. */
+static int restore_bundle(struct replay *replay, struct bundle bundle, struct err *err)
+{
+    struct buf bytes = { 0 };
+    uint64_t offset = 0;
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < bundle.count; offset += bundle.files[i++]->size) {
+        const Pb__Resource *file = bundle.files[i];
+        if (shipment_find(&replay->request.files, file->name))
+            continue;
+        if (!bytes.size)
+            rc = read_kept(replay, bundle, file, &bytes, err);
+        if (rc == 0)
+            rc = restore_file(replay, file->name,
+                              (struct slice){ buf_slice(&bytes).data + offset, file->size }, err);
+    }
+    buf_free(&bytes);
+    return rc;
+}
+
+static int restore_files(struct replay *replay, const text_list *replacements, struct err *err)
+{
     VEC_EACH (list, replacements)
         if (job_request_ship(&replay->request, &replay->session, *list, err) < 0)
             return -1;
     const Pb__Submission *submission = replay->record->submission;
     size_t given = replay->request.files.count;
     int rc = 0;
-    for (size_t i = 0; rc == 0 && i < submission->n_files; i++) {
-        const Pb__Resource *resource = submission->files[i];
-        if (shipment_find(&replay->request.files, resource->name))
-            continue;
-        const char *path = arena_printf(arena, "%s/file-%zu", replay->dir, i);
-        struct buf bytes = { 0 };
-        if (read_kept(replay, resource, &bytes, err) < 0 ||
-            file_create(path, 0600, buf_slice(&bytes), err) < 0 ||
-            shipment_add(&replay->request.files, path, resource->name, arena, err) < 0)
-            rc = -1;
-        buf_free(&bytes);
-    }
+    for (struct bundle bundle = { 0 }; rc == 0 && bundle_next(submission, &bundle);)
+        rc = restore_bundle(replay, bundle, err);
     if (given && submission->n_files && replay->request.files.count == given + submission->n_files)
         report_note("--files replaces none of the job's files; to replace %s, write PATH#%s",
                     submission->files[0]->name, submission->files[0]->name);

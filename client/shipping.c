@@ -1,5 +1,8 @@
 #include "client/shipping.h"
 
+#include <search.h>
+
+#include "base/bundle.h"
 #include "base/file.h"
 #include "proto/master.pb-c.h"
 #include "storage/storage.h"
@@ -55,16 +58,40 @@ static Pb__Resource *describe(const char *name, struct hasher *hasher, uint64_t 
     return resource;
 }
 
-const struct shipped_file *shipment_find(const shipment *files, const char *name)
+struct position {
+    const char *name;
+    size_t index;
+};
+
+static int compare_names(const void *a, const void *b)
 {
-    VEC_EACH (file, files)
-        if (strcmp(file->resource->name, name) == 0)
-            return file;
-    return NULL;
+    return strcmp(((const struct position *)a)->name, ((const struct position *)b)->name);
 }
 
-/* The names in one tree differ, so only the first `earlier_files` can be in the way. */
-static int add_file(shipment *files, size_t earlier_files, const char *path, const char *name,
+const struct shipped_file *shipment_find(const shipment *files, const char *name)
+{
+    struct position *const *found =
+        tfind(&(struct position){ .name = name }, &files->by_name, compare_names);
+    return found ? &files->items[(*found)->index] : NULL;
+}
+
+static void append(shipment *files, struct shipped_file file)
+{
+    struct position *position = xmalloc(sizeof *position);
+    *position = (struct position){ file.resource->name, files->count };
+    if (!tsearch(position, &files->by_name, compare_names))
+        abort();
+    vec_push(files, file);
+}
+
+void shipment_free(shipment *files)
+{
+    tdestroy(files->by_name, free);
+    files->by_name = NULL;
+    vec_free(files);
+}
+
+static int add_file(shipment *files, const char *path, const char *name,
                     const struct storage_entry *entry, struct arena *arena, struct err *err)
 {
     struct shipped_file file = { .path = path,
@@ -75,8 +102,7 @@ static int add_file(shipment *files, size_t earlier_files, const char *path, con
     file.resource = describe(name, hasher, entry->size, arena);
     if (rc < 0)
         return -1;
-    const struct shipped_file *earlier =
-        shipment_find(&(shipment){ .items = files->items, .count = earlier_files }, name);
+    const struct shipped_file *earlier = shipment_find(files, name);
     if (earlier) {
         if (strcmp(earlier->resource->sha256, file.resource->sha256) == 0)
             return 0;
@@ -86,12 +112,12 @@ static int add_file(shipment *files, size_t earlier_files, const char *path, con
     if (files->count == MOST_FILES)
         return err_set(err, ERR_INVALID, "a job can ship %d files; put them in an archive",
                        MOST_FILES);
-    vec_push(files, file);
+    append(files, file);
     return 0;
 }
 
-static int add_tree(shipment *files, size_t earlier_files, const struct storage_child *top,
-                    const char *name, struct arena *arena, struct err *err)
+static int add_tree(shipment *files, const struct storage_child *top, const char *name,
+                    struct arena *arena, struct err *err)
 {
     struct storage_entry entry;
     if (storage_inspect_child(top, &entry, err) < 0)
@@ -100,17 +126,16 @@ static int add_tree(shipment *files, size_t earlier_files, const struct storage_
         return err_set(err, ERR_INVALID, "'%s' cannot be the name of %s; write PATH#NAME", name,
                        top->path);
     if (entry.kind == ENTRY_FILE)
-        return add_file(files, earlier_files, top->path, name, &entry, arena, err);
+        return add_file(files, top->path, name, &entry, arena, err);
     storage_children children = { 0 };
     int rc = storage_scan(top->path, "", &children, arena, err);
     if (rc == 0 && !children.count)
-        rc = add_file(files, earlier_files, top->path,
-                      arena_printf(arena, "%s/" EMPTY_DIRECTORY_MARK, name),
+        rc = add_file(files, top->path, arena_printf(arena, "%s/" EMPTY_DIRECTORY_MARK, name),
                       &(struct storage_entry){ 0 }, arena, err);
     VEC_EACH (child, &children)
         if (rc == 0)
-            rc = add_tree(files, earlier_files, child,
-                          arena_printf(arena, "%s/%s", name, child->name), arena, err);
+            rc =
+                add_tree(files, child, arena_printf(arena, "%s/%s", name, child->name), arena, err);
     vec_free(&children);
     return rc;
 }
@@ -118,8 +143,7 @@ static int add_tree(shipment *files, size_t earlier_files, const struct storage_
 int shipment_add(shipment *files, const char *path, const char *name, struct arena *arena,
                  struct err *err)
 {
-    return add_tree(files, files->count, &(struct storage_child){ .path = (char *)path }, name,
-                    arena, err);
+    return add_tree(files, &(struct storage_child){ .path = (char *)path }, name, arena, err);
 }
 
 struct upload {
@@ -145,16 +169,6 @@ static int upload_piece(void *context, struct slice piece, struct err *err)
     return 0;
 }
 
-int shipment_upload(const shipment *files, struct session *session, char *job, struct err *err)
-{
-    VEC_EACH (file, files) {
-        struct upload upload = upload_of(session, job, file->resource);
-        if (for_each_piece(file, upload_piece, &upload, err) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 Pb__Resource *upload_bytes(struct session *session, char *job, char *name, struct slice bytes,
                            struct err *err)
 {
@@ -162,10 +176,52 @@ Pb__Resource *upload_bytes(struct session *session, char *job, char *name, struc
     hasher_add(hasher, bytes);
     Pb__Resource *resource = describe(name, hasher, bytes.size, &session->arena);
     struct upload upload = upload_of(session, job, resource);
-    for (size_t size; bytes.size; bytes = slice_from(bytes, size)) {
-        size = min_u64(bytes.size, RPC_CHUNK_BYTES);
-        if (upload_piece(&upload, (struct slice){ bytes.data, size }, err) < 0)
+    do {
+        struct slice piece = { bytes.data, min_u64(bytes.size, RPC_CHUNK_BYTES) };
+        if (upload_piece(&upload, piece, err) < 0)
             return NULL;
-    }
+        bytes = slice_from(bytes, piece.size);
+    } while (bytes.size);
     return resource;
+}
+
+static int gather_piece(void *bytes, struct slice piece, struct err *err)
+{
+    (void)err;
+    buf_append(bytes, piece);
+    return 0;
+}
+
+static int upload_bundle(const struct shipped_file *files, size_t count, struct session *session,
+                         char *job, struct err *err)
+{
+    if (count == 1) {
+        struct upload upload = upload_of(session, job, files->resource);
+        return for_each_piece(files, upload_piece, &upload, err);
+    }
+    struct buf bytes = { 0 };
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < count; i++)
+        rc = for_each_piece(&files[i], gather_piece, &bytes, err);
+    const Pb__Resource *whole =
+        rc < 0 ? NULL : upload_bytes(session, job, "", buf_slice(&bytes), err);
+    buf_free(&bytes);
+    if (!whole)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        files[i].resource->sha256 = i ? "" : whole->sha256;
+    return 0;
+}
+
+int shipment_upload(const shipment *files, struct session *session, char *job, struct err *err)
+{
+    for (size_t first = 0, end; first < files->count; first = end) {
+        uint64_t size = files->items[first].resource->size;
+        for (end = first + 1; end < files->count; end++)
+            if ((size += files->items[end].resource->size) > BUNDLE_MOST_BYTES)
+                break;
+        if (upload_bundle(&files->items[first], end - first, session, job, err) < 0)
+            return -1;
+    }
+    return 0;
 }

@@ -211,13 +211,14 @@ static int stage(struct job_request *request, struct session *session, Pb__Submi
     submission->files = spec->files;
     submission->n_files = spec->n_files;
 
+    if (s3_access_stage(session, spec, submission, err) < 0 ||
+        shipment_upload(&request->files, session, reply->job, err) < 0)
+        return -1;
     struct buf packed = { 0 };
     message_pack(&spec->base, &packed);
     submission->spec = upload_bytes(session, reply->job, "spec", buf_slice(&packed), err);
     buf_free(&packed);
-    if (!submission->spec || s3_access_stage(session, spec, submission, err) < 0)
-        return -1;
-    return shipment_upload(&request->files, session, reply->job, err);
+    return submission->spec ? 0 : -1;
 }
 
 static int submit(struct session *session, Pb__Submission *submission, struct err *err)
@@ -304,5 +305,5 @@ int job_request_run(struct job_request *request, struct session *session,
 void job_request_free(struct job_request *request)
 {
     vec_free(&request->inputs);
-    vec_free(&request->files);
+    shipment_free(&request->files);
 }

@@ -2,9 +2,11 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/bundle.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/ids.h"
@@ -14,6 +16,7 @@
 #include "net/rpc.h"
 
 #define ABANDONED_SECONDS 3600
+#define LARGE_PIECE_BYTES (256 * KIB)
 
 static char *place_of(const struct staging *staging, const char *job)
 {
@@ -62,6 +65,24 @@ bool staging_is_claimed_by(const struct staging *staging, const char *job, const
     return claimed;
 }
 
+/* Sealing holds up the whole master, so it should find little left to write. */
+static void start_writing_back(const char *path, uint64_t offset, size_t size)
+{
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    (void)sync_file_range(fd, (off_t)offset, (off_t)size, SYNC_FILE_RANGE_WRITE);
+    (void)close(fd);
+}
+
+/* Writing to a file that is there already does not change its directory's time. */
+static void put_off_sweep(const struct staging *staging, const char *job)
+{
+    char *place = place_of(staging, job);
+    (void)utimensat(AT_FDCWD, place, NULL, 0);
+    free(place);
+}
+
 int staging_write(const struct staging *staging, const Pb__Upload *upload, struct err *err)
 {
     char *path = staged_path(staging, upload->job, upload->sha256, err);
@@ -73,27 +94,31 @@ int staging_write(const struct staging *staging, const Pb__Upload *upload, struc
         rc = err_set(err, ERR_INVALID, "a piece of an upload is missing; submit the job again");
     if (rc == 0)
         rc = file_write_piece(path, 0600, upload->offset, slice_of_field(upload->data), err);
+    if (rc == 0 && staging->durable && upload->data.len >= LARGE_PIECE_BYTES)
+        start_writing_back(path, upload->offset, upload->data.len);
+    if (rc == 0 && upload->offset)
+        put_off_sweep(staging, upload->job);
     return finish_with(path, rc, err);
 }
 
-static int seal_file(const struct staging *staging, const char *job, const Pb__Resource *resource,
-                     struct err *err)
+static int seal_bundle(const struct staging *staging, const char *job, struct bundle bundle,
+                       struct err *err)
 {
-    char *path = staged_path(staging, job, resource->sha256, err);
+    char *path = staged_path(staging, job, bundle.sha256, err);
     struct stat status;
     int rc = !path ? -1 : stat(path, &status) < 0 ? err_sys(err, errno, "%s", path) : 0;
-    if (rc == 0 && (uint64_t)status.st_size != resource->size)
-        rc = err_set(err, ERR_INVALID, "%s was not uploaded whole", resource->name);
+    if (rc == 0 && (uint64_t)status.st_size != bundle.size)
+        rc = err_set(err, ERR_INVALID, "%s was not uploaded whole", bundle.files[0]->name);
     return finish_with(path, rc == 0 && staging->durable ? file_sync(path, err) : rc, err);
 }
 
 int staging_seal(const struct staging *staging, const Pb__Submission *submission, struct err *err)
 {
-    int rc = seal_file(staging, submission->job, submission->spec, err);
+    int rc = seal_bundle(staging, submission->job, bundle_of_one(&submission->spec), err);
     if (rc == 0 && submission->s3_access)
-        rc = seal_file(staging, submission->job, submission->s3_access, err);
-    for (size_t i = 0; rc == 0 && i < submission->n_files; i++)
-        rc = seal_file(staging, submission->job, submission->files[i], err);
+        rc = seal_bundle(staging, submission->job, bundle_of_one(&submission->s3_access), err);
+    for (struct bundle bundle = { 0 }; rc == 0 && bundle_next(submission, &bundle);)
+        rc = seal_bundle(staging, submission->job, bundle, err);
     if (rc < 0 || !staging->durable)
         return rc;
     char *place = place_of(staging, submission->job);

@@ -1,4 +1,4 @@
-/* The files that clients upload for workers to fetch: ROOT/JOB/SHA256. */
+/* The files that clients upload for workers to fetch, in bundles: ROOT/JOB/SHA256. */
 #pragma once
 
 #include "base/buf.h"

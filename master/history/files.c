@@ -3,6 +3,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/bundle.h"
 #include "base/file.h"
 #include "base/job_status.h"
 #include "master/shell.h"
@@ -112,10 +113,10 @@ int trail_write(const struct master *master, struct trail *trail, const char *na
     return 0;
 }
 
-static const char *staged_path(const struct master *master, const char *job,
-                               const Pb__Resource *resource, struct arena *arena)
+static const char *staged_path(const struct master *master, const char *job, const char *sha256,
+                               struct arena *arena)
 {
-    return arena_printf(arena, "%s/%s/%s", master->staging.root, job, resource->sha256);
+    return arena_printf(arena, "%s/%s/%s", master->staging.root, job, sha256);
 }
 
 static size_t settings_size(const Pb__JobSpec *spec)
@@ -135,7 +136,7 @@ static Pb__JobSettings *staged_settings(const struct master *master, const Pb__S
 {
     struct arena scratch = { 0 };
     const Pb__JobSpec *spec =
-        file_read(staged_path(master, job->job, job->spec, &scratch), GIB, packed, err) < 0
+        file_read(staged_path(master, job->job, job->spec->sha256, &scratch), GIB, packed, err) < 0
             ? NULL
             : message_unpack(&scratch, &pb__job_spec__descriptor, buf_slice(packed), err);
     Pb__JobSettings *settings =
@@ -154,14 +155,14 @@ static void keep_for_replay(const struct master *master, struct trail *trail,
     if (trail_write(master, trail, job->spec->sha256, 0, buf_slice(spec), true, &ignored) < 0)
         return;
     uint64_t room = HISTORY_MOST_STAGED_BYTES;
-    for (size_t i = 0; i < job->n_files; i++) {
-        const Pb__Resource *file = job->files[i];
-        const char *to = history_path(master->history.dir, job->job, file->sha256, arena, &ignored);
-        if (to && file->size <= room &&
-            check_room(master, trail, file->size, true, &ignored) == 0 &&
-            link(staged_path(master, job->job, file, arena), to) == 0) {
-            room -= file->size;
-            trail->bytes += on_disk(file->size);
+    for (struct bundle bundle = { 0 }; bundle_next(job, &bundle);) {
+        const char *to =
+            history_path(master->history.dir, job->job, bundle.sha256, arena, &ignored);
+        if (to && bundle.size <= room &&
+            check_room(master, trail, bundle.size, true, &ignored) == 0 &&
+            link(staged_path(master, job->job, bundle.sha256, arena), to) == 0) {
+            room -= bundle.size;
+            trail->bytes += on_disk(bundle.size);
         }
     }
 }

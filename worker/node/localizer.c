@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/bundle.h"
 #include "base/clock.h"
 #include "base/fault_point.h"
 #include "base/file.h"
@@ -32,28 +33,31 @@ static const Pb__DownloadReply *download_piece(struct rpc_client *master,
     }
 }
 
-static int download(struct rpc_client *master, char *job, const Pb__Resource *resource, int fd,
-                    struct err *err)
+/* Into `fd`, or if that is negative into `memory`. */
+static int download(struct rpc_client *master, char *job, struct bundle bundle, int fd,
+                    struct buf *memory, struct err *err)
 {
     Pb__Download request = PB__DOWNLOAD__INIT;
     request.job = job;
-    request.sha256 = resource->sha256;
+    request.sha256 = bundle.sha256;
     struct hasher *hasher = hasher_new();
     int rc = 0;
-    for (size_t size = 1; rc == 0 && size && request.offset < resource->size;
-         request.offset += size) {
+    for (size_t size = 1; rc == 0 && size && request.offset < bundle.size; request.offset += size) {
         struct arena arena = { 0 };
         const Pb__DownloadReply *reply = download_piece(master, &request, &arena, err);
         struct slice piece = reply ? slice_of_field(reply->data) : SLICE_EMPTY;
         if (!reply)
             rc = -1;
+        else if (fd < 0)
+            buf_append(memory, piece);
         else if (file_write_at(fd, piece, request.offset) < 0)
             rc = err_sys(err, errno, "write");
         hasher_add(hasher, piece);
         size = piece.size;
         arena_free(&arena);
     }
-    if (strcmp(hasher_finish(hasher).text, resource->sha256) != 0 && rc == 0)
+    bool matches = strcmp(hasher_finish(hasher).text, bundle.sha256) == 0;
+    if (rc == 0 && (!matches || request.offset != bundle.size))
         rc = err_set(err, ERR_CORRUPT,
                      "it does not match its hash; did it change during submission?");
     return rc;
@@ -76,24 +80,61 @@ static int create_file(const struct local_job *job, const char *path, struct err
     return fd;
 }
 
-static int fetch_file(struct rpc_client *master, const struct local_job *job,
-                      const Pb__Resource *resource, const char *path, struct err *err)
+static int finish_file(int fd, const char *path, int rc, struct err *err)
 {
-    int fd = create_file(job, path, err);
-    int rc = fd < 0 ? -1 : download(master, job->submission->job, resource, fd, err);
     if (fd >= 0 && close(fd) < 0 && rc == 0)
         rc = err_sys(err, errno, "write");
     return rc < 0 ? err_wrap(err, "fetch the staged file %s", path) : 0;
 }
 
-static int fetch_side_file(struct rpc_client *master, const struct local_job *job,
-                           const Pb__Resource *resource, struct err *err)
+static int fetch_file(struct rpc_client *master, const struct local_job *job,
+                      Pb__Resource *resource, const char *path, struct err *err)
 {
-    if (!path_stays_inside(resource->name))
-        return err_set(err, ERR_INVALID, "%s cannot be the name of a staged file", resource->name);
-    char *path = xasprintf("%s/" JOB_FILES_DIR "/%s", job->dir, resource->name);
-    int rc = fetch_file(master, job, resource, path, err);
-    free(path);
+    int fd = create_file(job, path, err);
+    int rc = fd < 0
+                 ? -1
+                 : download(master, job->submission->job, bundle_of_one(&resource), fd, NULL, err);
+    return finish_file(fd, path, rc, err);
+}
+
+static int save_file(const struct local_job *job, struct slice bytes, const char *path,
+                     struct err *err)
+{
+    int fd = create_file(job, path, err);
+    int rc = fd < 0 ? -1 : file_write_at(fd, bytes, 0) < 0 ? err_sys(err, errno, "write") : 0;
+    return finish_file(fd, path, rc, err);
+}
+
+static int download_several(struct rpc_client *master, char *job, struct bundle bundle,
+                            struct buf *bytes, struct err *err)
+{
+    int rc = bundle.size > BUNDLE_MOST_BYTES
+                 ? err_set(err, ERR_INVALID, "they are too large for one bundle")
+                 : download(master, job, bundle, -1, bytes, err);
+    return rc < 0 ? err_wrap(err, "fetch the staged file %s and the %zu after it",
+                             bundle.files[0]->name, bundle.count - 1)
+                  : 0;
+}
+
+static int fetch_bundle(struct rpc_client *master, const struct local_job *job,
+                        struct bundle bundle, struct err *err)
+{
+    struct buf bytes = { 0 };
+    bool is_alone = bundle.count == 1;
+    int rc = is_alone ? 0 : download_several(master, job->submission->job, bundle, &bytes, err);
+    for (size_t i = 0, at = 0; rc == 0 && i < bundle.count; at += bundle.files[i++]->size) {
+        Pb__Resource *file = bundle.files[i];
+        char *path = xasprintf("%s/" JOB_FILES_DIR "/%s", job->dir, file->name);
+        if (!path_stays_inside(file->name))
+            rc = err_set(err, ERR_INVALID, "%s cannot be the name of a staged file", file->name);
+        else if (is_alone)
+            rc = fetch_file(master, job, file, path, err);
+        else
+            rc = save_file(job, (struct slice){ buf_slice(&bytes).data + at, file->size }, path,
+                           err);
+        free(path);
+    }
+    buf_free(&bytes);
     return rc;
 }
 
@@ -131,8 +172,8 @@ int job_fetch_files(struct local_job *job, struct err *err)
     if (rc == 0 && submission->s3_access)
         rc = fetch_file(master, job, submission->s3_access,
                         arena_printf(&job->arena, "%s/" S3_ACCESS_FILE, job->dir), err);
-    for (size_t i = 0; rc == 0 && i < submission->n_files; i++)
-        rc = fetch_side_file(master, job, submission->files[i], err);
+    for (struct bundle bundle = { 0 }; rc == 0 && bundle_next(submission, &bundle);)
+        rc = fetch_bundle(master, job, bundle, err);
     if (rc == 0)
         log_info("%s: fetched its description and %zu files", submission->job, submission->n_files);
     rpc_client_free(master);
