@@ -21,7 +21,8 @@
 #define FUNCTIONS(X) \
     X(archive_read_new) X(archive_read_support_format_tar) X(archive_read_support_format_zip) \
     X(archive_read_support_format_zip_seekable) \
-    X(archive_read_open_fd) X(archive_read_open) X(archive_read_next_header) \
+    X(archive_read_set_seek_callback) X(archive_read_open) X(archive_read_next_header) \
+    X(archive_format) X(archive_filter_bytes) X(archive_read_header_position) \
     X(archive_read_data_block) X(archive_read_free) X(archive_error_string) \
     X(archive_entry_pathname) X(archive_entry_hardlink) X(archive_entry_symlink) \
     X(archive_entry_mode)
@@ -30,21 +31,24 @@ LAZY_LIBRARY(lib, "libarchive.so.13", FUNCTIONS)
 
 #define BLOCK_SIZE (64 * KIB)
 #define LONGEST_NAME (PATH_MAX / 2) /* leaves room for the directory's own path */
+#define ZIP_END_MAGIC "PK\5\6"
+#define ZIP_END_SIZE 22 /* its last two bytes are the size of the comment that follows it */
 
 struct unpacker {
     struct archive *archive;
     int fd, root;
     struct unpack_limits limits, used;
     /* libarchive does not check gzip's checksum, so weft's codec sits between it and the file. */
-    struct byte_source file, *gzip;
-    uint64_t file_offset;
-    struct err gzip_err;
-    char gzip_block[BLOCK_SIZE];
+    struct byte_source file, *source;
+    uint64_t file_offset, file_end;
+    struct err source_err;
+    char block[BLOCK_SIZE + ZIP_END_SIZE];
 };
 
 static ssize_t read_file(struct byte_source *file, char *into, size_t capacity, struct err *err)
 {
     struct unpacker *unpacker = CONTAINER_OF(file, struct unpacker, file);
+    capacity = min_u64(capacity, unpacker->file_end - unpacker->file_offset);
     ssize_t got = file_read_at(unpacker->fd, into, capacity, unpacker->file_offset);
     if (got < 0)
         return err_sys(err, errno, "read");
@@ -59,20 +63,49 @@ static int leave_file_open(struct byte_source *file, struct err *err)
     return 0;
 }
 
-static la_ssize_t read_gzip(struct archive *archive, void *context, const void **block)
+static la_ssize_t read_block(struct archive *archive, void *context, const void **block)
 {
     (void)archive;
     struct unpacker *unpacker = context;
-    *block = unpacker->gzip_block;
-    if (err_is_set(&unpacker->gzip_err))
+    *block = unpacker->block;
+    if (err_is_set(&unpacker->source_err))
         return -1;
-    return unpacker->gzip->read(unpacker->gzip, unpacker->gzip_block, BLOCK_SIZE,
-                                &unpacker->gzip_err);
+    return unpacker->source->read(unpacker->source, unpacker->block, BLOCK_SIZE,
+                                  &unpacker->source_err);
+}
+
+static la_int64_t seek_file(struct archive *archive, void *context, la_int64_t offset, int whence)
+{
+    (void)archive;
+    struct unpacker *unpacker = context;
+    uint64_t from = whence == SEEK_SET   ? 0
+                    : whence == SEEK_CUR ? unpacker->file_offset
+                                         : unpacker->file_end;
+    if (from + (uint64_t)offset > unpacker->file_end)
+        return ARCHIVE_FATAL;
+    unpacker->file_offset = from + (uint64_t)offset;
+    return (la_int64_t)unpacker->file_offset;
+}
+
+/* libarchive looks for a zip's end in the last 16 KB, but the comment after that may have 64. */
+static void hide_zip_comment(struct unpacker *unpacker)
+{
+    size_t size = min_u64(unpacker->file_end, UINT16_MAX + ZIP_END_SIZE);
+    if (file_read_at(unpacker->fd, unpacker->block, size, unpacker->file_end - size) < 0)
+        return;
+    for (size_t comment = 0; comment + ZIP_END_SIZE <= size; comment++) {
+        const uint8_t *end = (const uint8_t *)unpacker->block + size - comment;
+        if (end[-2] + 256U * end[-1] == comment &&
+            memcmp(end - ZIP_END_SIZE, ZIP_END_MAGIC, strlen(ZIP_END_MAGIC)) == 0) {
+            unpacker->file_end -= comment;
+            return;
+        }
+    }
 }
 
 static int refuse_damage(const struct unpacker *unpacker, struct err *err)
 {
-    if (err_forward(err, &unpacker->gzip_err) < 0)
+    if (err_forward(err, &unpacker->source_err) < 0)
         return -1;
     const char *reason = lib.archive_error_string(unpacker->archive);
     return err_set(err, ERR_INVALID, "not a sound zip, jar, tar or tgz archive (%s); pack it again",
@@ -259,17 +292,20 @@ static int open_archive(struct unpacker *unpacker, struct err *err)
     (void)lib.archive_read_support_format_tar(unpacker->archive);
     /* Links and run bits are in the directory at a zip's end. The other reader would do without a
      * damaged one, but it alone knows an empty zip. */
-    if (text_starts_with(magic, "PK\5\6"))
+    if (text_starts_with(magic, ZIP_END_MAGIC))
         (void)lib.archive_read_support_format_zip(unpacker->archive);
     else
         (void)lib.archive_read_support_format_zip_seekable(unpacker->archive);
     if (text_starts_with(magic, "\x1F\x8B")) {
-        unpacker->file = (struct byte_source){ read_file, leave_file_open };
-        unpacker->gzip = codec_decode(&codec_gzip, &unpacker->file, err);
+        unpacker->source = codec_decode(&codec_gzip, &unpacker->file, err);
+    } else {
+        unpacker->source = &unpacker->file;
+        hide_zip_comment(unpacker);
+        (void)lib.archive_read_set_seek_callback(unpacker->archive, seek_file);
     }
-    int result = unpacker->gzip
-                     ? lib.archive_read_open(unpacker->archive, unpacker, NULL, read_gzip, NULL)
-                     : lib.archive_read_open_fd(unpacker->archive, unpacker->fd, BLOCK_SIZE);
+    if (!unpacker->source)
+        return -1;
+    int result = lib.archive_read_open(unpacker->archive, unpacker, NULL, read_block, NULL);
     return result == ARCHIVE_OK ? 0 : refuse_damage(unpacker, err);
 }
 
@@ -279,6 +315,13 @@ static bool is_harmless_warning(const struct unpacker *unpacker, int result)
 {
     const char *reason = lib.archive_error_string(unpacker->archive);
     return result == ARCHIVE_WARN && !(reason && strstr(reason, "pax extended attribute"));
+}
+
+/* libarchive also takes the end of the file, where a header should be, for the end of a tar. */
+static bool lacks_end_mark(struct archive *archive)
+{
+    return (lib.archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
+           lib.archive_filter_bytes(archive, 0) == lib.archive_read_header_position(archive);
 }
 
 static int unpack_entries(struct unpacker *unpacker, struct err *err)
@@ -291,15 +334,25 @@ static int unpack_entries(struct unpacker *unpacker, struct err *err)
         if (unpack_entry(unpacker, entry, err) < 0)
             return -1;
     }
+    if (lacks_end_mark(unpacker->archive))
+        return err_set(
+            err, ERR_INVALID,
+            "the tar archive is cut short, as it has no end mark; copy or pack it again");
     const void *block;
-    while (unpacker->gzip && read_gzip(unpacker->archive, unpacker, &block) > 0)
-        ; /* the checksum comes last */
-    return err_forward(err, &unpacker->gzip_err);
+    while (unpacker->source != &unpacker->file &&
+           read_block(unpacker->archive, unpacker, &block) > 0)
+        ; /* gzip's checksum comes last */
+    return err_forward(err, &unpacker->source_err);
 }
 
 static int unpack_open_files(int fd, int root, struct unpack_limits limits, struct err *err)
 {
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return err_sys(err, errno, "inspect");
     struct unpacker *unpacker = xcalloc(1, sizeof *unpacker);
+    unpacker->file = (struct byte_source){ read_file, leave_file_open };
+    unpacker->file_end = (uint64_t)status.st_size;
     unpacker->fd = fd;
     unpacker->root = root;
     unpacker->limits = limits;
@@ -310,8 +363,8 @@ static int unpack_open_files(int fd, int root, struct unpack_limits limits, stru
     int rc = open_archive(unpacker, err) < 0 ? -1 : unpack_entries(unpacker, err);
     (void)lib.archive_read_free(unpacker->archive);
     utf8_locale_leave(before);
-    if (unpacker->gzip)
-        (void)unpacker->gzip->close(unpacker->gzip, err);
+    if (unpacker->source)
+        (void)unpacker->source->close(unpacker->source, err);
     free(unpacker);
     return rc;
 }

@@ -112,6 +112,41 @@ START_TEST(damage_is_refused)
 }
 END_TEST
 
+START_TEST(a_tar_that_is_cut_at_any_block_is_refused)
+{
+    static const char *const formats[] = { "gnu", "pax" };
+    struct err err;
+    shell("mkdir -p t/d && echo one >t/a && touch t/b && head -c 1024 /dev/zero >t/$(printf "
+          "%%0120d 1)");
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        shell("tar cf whole -b 1 --format=%s t", formats[i]);
+        size_t end_mark = get_file("whole").size - 1024;
+        for (size_t size = 0; size <= end_mark; size += 512) {
+            shell("head -c %zu whole >cut && gzip <cut >cut.gz", size);
+            ck_assert_msg(unpack("cut", &err) < 0 && unpack("cut.gz", &err) < 0, "%zu", size);
+        }
+        ck_assert_refused(unpack("cut", &err), &err, "cut short");
+        shell("head -c -512 whole >cut");
+        ck_assert_ok(unpack("cut", &err), &err);
+        shell("diff -r t out/t");
+    }
+}
+END_TEST
+
+START_TEST(a_zip_may_have_the_longest_comment)
+{
+    static const size_t sizes[] = { 1, 16 * KIB, UINT16_MAX };
+    struct err err;
+    make_tree();
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        shell("(head -c -2 a.jar; printf '\\%03zo\\%03zo'; yes 'PK\5\6' | head -c %zu) >c.zip",
+              sizes[i] % 256, sizes[i] / 256, sizes[i]);
+        ck_assert_ok(unpack("c.zip", &err), &err);
+        shell("diff -r --no-dereference tree out && test -x out/bin/run");
+    }
+}
+END_TEST
+
 #define FUNCTIONS(X) X(abs)
 LAZY_LIBRARY(absent, "libweft-absent.so.1", FUNCTIONS)
 
@@ -124,4 +159,5 @@ END_TEST
 
 SUITE("unpack", every_kind_unpacks_with_links_and_run_bits, nothing_is_written_outside,
       a_file_may_be_named_twice, a_zip_may_be_empty, size_and_entries_are_capped, damage_is_refused,
+      a_tar_that_is_cut_at_any_block_is_refused, a_zip_may_have_the_longest_comment,
       a_missing_library_is_named)
