@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "base/utf16.h"
 #include "client/user_dirs.h"
 #include "net/digest.h"
 #include "storage/storage.h"
@@ -133,7 +134,7 @@ static int check_source(const char *source, struct err *err)
         return err_sys(err, errno, "job %s", source);
     struct buf start = { 0 };
     int rc = file_read_piece(source, 0, KIB, &start, err);
-    if (rc == 0 && text_find_utf16(buf_slice(&start)))
+    if (rc == 0 && utf16_find(buf_slice(&start)))
         rc = err_set(err, ERR_INVALID, "%s is UTF-16; save it as UTF-8", source);
     buf_free(&start);
     return rc;

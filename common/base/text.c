@@ -22,8 +22,7 @@ char *text_trim(char *text)
     return text;
 }
 
-/* The length of the printable character that starts `bytes`, or 0. */
-static size_t printable_size(struct slice bytes)
+size_t text_printable_size(struct slice bytes)
 {
     static const uint32_t lowest[] = { 0, 0, 0xA0, 0x800, 0x10000 };
     uint8_t first = (uint8_t)bytes.data[0];
@@ -47,7 +46,7 @@ static size_t printable_size(struct slice bytes)
 void text_append_printable(struct buf *out, struct slice bytes)
 {
     while (bytes.size) {
-        size_t size = printable_size(bytes);
+        size_t size = text_printable_size(bytes);
         if (size)
             buf_append(out, (struct slice){ bytes.data, size });
         else
@@ -97,30 +96,6 @@ static bool within_edits(const char *a, const char *b, int edits)
 bool text_is_near(const char *typed, const char *known)
 {
     return within_edits(typed, known, strlen(known) > 6 ? 2 : 1);
-}
-
-/* `low` is the index of the low byte in a unit. A stray LF shows lines of bytes with NULs in them.
- */
-static bool has_utf16_units(struct slice start, size_t low)
-{
-    size_t units = start.size / 2, latin = 0;
-    for (const char *unit = start.data; unit < start.data + 2 * units; unit += 2) {
-        if (unit[!low] == '\n' || (unit[low] == '\n' && unit[!low]))
-            return false;
-        latin += !unit[!low] && (isspace((unsigned char)unit[low]) || (uint8_t)unit[low] >= ' ');
-    }
-    return latin > 1 && latin > units / 2;
-}
-
-enum utf16 text_find_utf16(struct slice start)
-{
-    if (slice_starts_with(start, "\xFF\xFE") || slice_starts_with(start, "\xFE\xFF"))
-        return UTF16_MARKED;
-    if (start.size < 4)
-        return UTF16_NOT;
-    return has_utf16_units(start, 0)   ? UTF16_LITTLE_ENDIAN
-           : has_utf16_units(start, 1) ? UTF16_BIG_ENDIAN
-                                       : UTF16_NOT;
 }
 
 int text_read_file(const char *path, size_t limit, struct buf *out, struct err *err)

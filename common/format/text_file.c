@@ -1,10 +1,10 @@
 /* The start of a text file: its codec, its byte order mark, and signs that it is no text at all. */
 #include "base/text.h"
+#include "base/utf16.h"
 #include "format/step_lines.h"
 #include "format/text_input.h"
 
 #define TAR_MAGIC_AT 257
-#define INSPECTED_BYTES 272
 #define FIRST_LF_WITHIN (16 * KIB)
 #define RENAME(codec, suffix) "compressed with " codec "; add " suffix " to its name"
 #define UNPACK(what) what "; unpack it first"
@@ -58,7 +58,7 @@ static const char *verdict_on(struct slice start)
             return signatures[i].verdict;
     if (is_tar(start))
         return UNPACK("a tar archive");
-    switch (text_find_utf16(start)) {
+    switch (utf16_find(start)) {
     case UTF16_MARKED:
         return "UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`";
     case UTF16_LITTLE_ENDIAN:
@@ -79,10 +79,9 @@ int text_open(struct window *window, uint64_t offset, const struct settings *set
         return -1;
     if (offset || text_ends_with(path, STEP_LINES_SUFFIX))
         return 0;
-    if (window_need(window, INSPECTED_BYTES, err) < 0)
+    if (window_need(window, UTF16_JUDGED_BYTES, err) < 0)
         return -1;
-    const char *verdict = verdict_on(
-        (struct slice){ window->rest.data, min_u64(window->rest.size, INSPECTED_BYTES) });
+    const char *verdict = verdict_on(window->rest);
     if (!verdict || settings_flag(settings, SETTING_INPUT_ANY_BYTES))
         return 0;
     if (settings_follow_hadoop(settings)) {

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/utf16.h"
 
 #define QUOTED_QUOTE "'\\''"
 #define SCRIPT_HEAD_SIZE 256 /* as much as the kernel reads */
@@ -116,7 +117,7 @@ int script_inspect(const char *path, const char *name, struct script *script, st
     ssize_t size = fd < 0 ? -1 : file_read_at(fd, head, SCRIPT_HEAD_SIZE, 0);
     if (fd >= 0)
         (void)close(fd);
-    if (size > 0 && text_find_utf16((struct slice){ head, (size_t)size }))
+    if (size > 0 && utf16_find((struct slice){ head, (size_t)size }))
         return err_set(err, ERR_INVALID, "%s is UTF-16; save it as UTF-8", name);
     bool has_bom = text_starts_with(head, UTF8_BOM);
     char *line = has_bom ? head + strlen(UTF8_BOM) : head;
