@@ -1,5 +1,7 @@
 #include "streaming/expand.h"
 
+#include "base/buf.h"
+
 #define MOST_REPLACEMENTS 1000
 #define MOST_VALUE_BYTES (16 * MIB)
 
@@ -14,33 +16,68 @@ static const char *value_of_variable(char *name)
     return value && (*value || !also_empty) ? value : fallback;
 }
 
-/* Replaces the first ${name} that has no other inside it. False if there is none, or no value. */
-static bool replace_first(const struct expander *expander, char **text)
+struct expansion {
+    const struct expander *expander;
+    struct buf out;
+    size_t replacements, appended;
+    bool has_stopped; /* at a name with no value */
+};
+
+/* The name in the ${name that `text` ends with; it is empty if there is none. */
+static struct slice open_name(struct slice text)
 {
-    for (const char *at = *text; (at = strstr(at, "${")); at++) {
-        const char *start = at + strlen("${"), *end = start + strcspn(start, "}$ ");
-        if (*end != '}' || end == start)
-            continue;
-        char *name = arena_copy(expander->arena, (struct slice){ start, end - start });
-        const char *value = text_starts_with(name, "env.")
-                                ? value_of_variable(name + strlen("env."))
-                                : expander->find(expander->context, name);
-        if (!value)
+    size_t start = text.size;
+    while (start && !strchr("}$ ", text.data[start - 1]))
+        start--;
+    return start && slice_starts_with(slice_from(text, start - 1), "${")
+               ? slice_from(text, start + 1)
+               : SLICE_EMPTY;
+}
+
+/* Called at a closing brace. If that ends a ${name} with a value, takes the rest of it back. */
+static const char *take_value(struct expansion *expansion)
+{
+    const struct expander *expander = expansion->expander;
+    struct slice open = open_name(buf_slice(&expansion->out));
+    if (!open.size)
+        return NULL;
+    char *name = arena_copy(expander->arena, open);
+    const char *value = text_starts_with(name, "env.") ? value_of_variable(name + strlen("env."))
+                                                       : expander->find(expander->context, name);
+    expansion->has_stopped = !value;
+    expansion->out.size -= value ? strlen("${") + open.size : 0;
+    return value;
+}
+
+/* Goes over each byte once, so the limits bound the time too. False past one of them. */
+static bool append_expanded(struct expansion *expansion, const char *text)
+{
+    while (*text) {
+        size_t size = expansion->has_stopped ? strlen(text) : strcspn(text, "}");
+        if ((expansion->appended += size) > MOST_VALUE_BYTES)
             return false;
-        char *longer = xasprintf("%.*s%s%s", (int)(at - *text), *text, value, end + 1);
-        free(*text);
-        *text = longer;
-        return true;
+        buf_append(&expansion->out, (struct slice){ text, size });
+        text += size;
+        if (!*text++)
+            break;
+        const char *value = take_value(expansion);
+        if (!value) {
+            buf_append_byte(&expansion->out, '}');
+            expansion->appended++;
+        } else if (++expansion->replacements > MOST_REPLACEMENTS ||
+                   !append_expanded(expansion, value)) {
+            return false;
+        }
     }
-    return false;
+    return true;
 }
 
 char *expand_text(const struct expander *expander, const char *text)
 {
-    char *expanded = xstrdup(text), *result = NULL;
-    for (int i = 0; !result && i < MOST_REPLACEMENTS && strlen(expanded) < MOST_VALUE_BYTES; i++)
-        if (!replace_first(expander, &expanded))
-            result = arena_strdup(expander->arena, expanded);
-    free(expanded);
+    struct expansion expansion = { .expander = expander };
+    char *result = append_expanded(&expansion, text)
+                       ? arena_copy(expander->arena, buf_slice(&expansion.out))
+                       : NULL;
+    buf_free(&expansion.out);
     return result;
 }
