@@ -54,7 +54,8 @@ int counters_add_named(struct counters *counters, const char *group, const char 
 void counters_add_message(struct counters *counters, const Pb__Counters *message, int sign)
 {
     for (size_t i = 0; i < min_u64(message->n_values, COUNTER_COUNT); i++)
-        counters->values[i] = wrapping_sum(counters->values[i], message->values[i], sign);
+        counters->values[i] =
+            counter_in_range(counters->values[i] + sign * counter_value(message, i));
     for (size_t i = 0; i < message->n_named; i++) {
         const Pb__NamedCounter *named = message->named[i];
         struct named_counter *counter = find_or_insert(counters, named->group, named->name);

@@ -150,8 +150,8 @@ static bool find_unsplittable(struct examiner *examiner)
     const struct evidence *evidence = examiner->evidence;
     char *note = job_plan_unsplittable_note(evidence->spec, evidence->settings, examiner->arena);
     int64_t slots = slots_of(examiner);
-    if (!note ||
-        2 * evidence->slowest_map.bytes * slots <= 3 * examiner->totals[COUNTER_BYTES_READ])
+    if (!note || (double)evidence->slowest_map.bytes * (double)slots <=
+                     1.5 * (double)examiner->totals[COUNTER_BYTES_READ])
         return false;
     add_finding(examiner, "unsplittable file",
                 evidence->slowest_map.ms - examiner->totals[COUNTER_MAP_MS] / slots, note,
