@@ -168,7 +168,9 @@ static int parse(struct xml_file *file, struct slice bytes, struct err *err)
 static int load(struct properties *properties, const char *path, unsigned nesting, struct err *err)
 {
     if (nesting > MOST_DEPTH)
-        return err_set(err, ERR_INVALID, "the files include each other without end");
+        return err_set(err, ERR_INVALID,
+                       "includes go more than %d deep; do the files include each other?",
+                       MOST_DEPTH);
     struct xml_file file = { .properties = properties, .path = path, .nesting = nesting };
     struct buf bytes = { 0 };
     int rc = file_read(path, MOST_FILE_BYTES, &bytes, err) < 0

@@ -1,5 +1,6 @@
 /* Zstandard. The library's default refuses windows past 128 MB, which bounds a decoder's memory. */
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "codec/blocks.h"
 #include "codec/codec.h"
@@ -37,6 +38,10 @@ static int step(struct coder *coder, struct flow *flow, struct err *err)
     size_t left = zstd->decoder ? ZSTD_decompressStream(zstd->decoder, &out, &in)
                                 : ZSTD_compressStream2(zstd->encoder, &out, &in,
                                                        flow->last ? ZSTD_e_end : ZSTD_e_continue);
+    if (ZSTD_getErrorCode(left) == ZSTD_error_frameParameter_windowTooLarge)
+        return err_set(err, ERR_INVALID,
+                       "its zstd window is past the limit of 128 MB; compress it again, as with "
+                       "zstd -dc --long=31 OLD | zstd -o NEW");
     if (ZSTD_isError(left))
         return zstd->decoder ? coder_refuse(coder->name, ZSTD_getErrorName(left), err)
                              : err_set(err, ERR_IO, "compress: %s", ZSTD_getErrorName(left));

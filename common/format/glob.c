@@ -14,7 +14,7 @@ struct search {
     struct arena *arena;
     struct glob_matches *matches;
     const struct storage *storage;
-    size_t alternatives;
+    size_t braces, alternatives;
 };
 
 /* The first of `stops` that is neither escaped nor inside braces, or the end of the text. */
@@ -120,7 +120,10 @@ static int expand_braces(struct search *search, const char *pattern, struct err 
     const char *close = *open ? find_outside_braces(open + 1, "}") : open;
     if (*open && !*close)
         return err_set(err, ERR_INVALID, "%s has a { without a }", pattern);
-    if (++search->alternatives > MOST_ALTERNATIVES)
+    /* Braces that offer a choice are fewer than the alternatives. Those that do not cost time too.
+     */
+    size_t *count = *open ? &search->braces : &search->alternatives;
+    if (++*count > MOST_ALTERNATIVES)
         return err_set(err, ERR_INVALID, "the braces have more than %d alternatives; use * instead",
                        MOST_ALTERNATIVES);
     if (!*open)
@@ -166,7 +169,7 @@ static void sort_without_repeats(struct glob_matches *matches)
 int glob_expand(const char *pattern, const struct settings *settings, struct arena *arena,
                 struct glob_matches *matches, struct err *err)
 {
-    struct search search = { settings, arena, matches, NULL, 0 };
+    struct search search = { .settings = settings, .arena = arena, .matches = matches };
     struct storage_child literal = { .path = resolve(&search, pattern, err) };
     int found = literal.path ? look_up(&search, &literal, err) : -1;
     if (found > 0) {

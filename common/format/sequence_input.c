@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "codec/coder.h"
 #include "format/sequence.h"
+#include "format/typed_bytes.h"
 #include "format/window.h"
 
 struct sequence_reader {
@@ -133,14 +134,24 @@ static int decode(struct sequence_reader *reader, struct slice packed, struct er
     return rc ? err_wrap(err, "at byte %" PRIu64, reader->offset) : 0;
 }
 
+static int unpack_one(const struct sequence_reader *reader, enum writable_type type,
+                      struct slice packed, struct slice *value, struct err *err)
+{
+    if (writable_unpack(type, packed, value))
+        return 0;
+    if (type != WRITABLE_TYPED_BYTES || typed_bytes_measure(*value) != TYPED_BYTES_TOO_DEEP)
+        return refuse(reader, "a key or value is not of its type", err);
+    (void)typed_bytes_refuse_depth(err);
+    return err_wrap(err, "at byte %" PRIu64, reader->offset);
+}
+
 static int unpack(struct sequence_reader *reader, struct slice key, struct slice value,
                   struct input_record *record, struct err *err)
 {
     record->offset = reader->offset;
-    if (writable_unpack(reader->key_type, key, &record->key) &&
-        writable_unpack(reader->value_type, value, &record->value))
-        return 0;
-    return refuse(reader, "a key or value is not of its type", err);
+    if (unpack_one(reader, reader->key_type, key, &record->key, err) < 0)
+        return -1;
+    return unpack_one(reader, reader->value_type, value, &record->value, err);
 }
 
 /* Returns 1 if a record or block of this range is next, 0 if none is left, or -1. A range checks

@@ -3,7 +3,6 @@
 #include "base/big_endian.h"
 
 #define LENGTH_SIZE 4
-#define MOST_DEPTH 1000
 
 enum code {
     CODE_BYTES,
@@ -81,7 +80,7 @@ static void print_scalar(enum code code, struct slice content, struct buf *out)
 static ssize_t walk(struct slice bytes, unsigned depth, struct buf *out)
 {
     struct head head;
-    int found = depth < MOST_DEPTH ? read_head(bytes, &head) : -1;
+    int found = depth < TYPED_BYTES_MOST_DEPTH ? read_head(bytes, &head) : TYPED_BYTES_TOO_DEEP;
     if (found <= 0)
         return found;
     struct slice rest = slice_from(bytes, head.size);
@@ -111,6 +110,12 @@ static ssize_t walk(struct slice bytes, unsigned depth, struct buf *out)
 ssize_t typed_bytes_measure(struct slice bytes)
 {
     return walk(bytes, 0, NULL);
+}
+
+int typed_bytes_refuse_depth(struct err *err)
+{
+    return err_set(err, ERR_INVALID, "typed bytes are nested past the limit of %d levels",
+                   TYPED_BYTES_MOST_DEPTH);
 }
 
 void typed_bytes_print(struct slice value, struct buf *out)

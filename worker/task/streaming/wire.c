@@ -227,6 +227,8 @@ int wire_read(struct wire_reader *reader, struct slice *rest, bool last, struct 
         ssize_t key = measure(*rest), value = key > 0 ? measure(slice_from(*rest, key)) : key;
         if (value == 0 && !(last && rest->size))
             return 0;
+        if (value == TYPED_BYTES_TOO_DEEP)
+            return typed_bytes_refuse_depth(err);
         if (value <= 0)
             return err_set(err, ERR_USER_CODE,
                            "wrote %s %s; its standard output must hold whole keys and values, and "
