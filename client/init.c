@@ -1,8 +1,10 @@
 /* weft init */
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "client/commands.h"
 #include "client/session.h"
 
@@ -33,6 +35,25 @@ static const char settings_template[] =
     "#mapreduce.map.memory.mb = 1024\n"
     "#mapreduce.reduce.memory.mb = 1024\n";
 
+/* To be pasted into a shell, and to hold there after a change of directory. */
+static int print_next_steps(const char *dir, struct err *err)
+{
+    char *absolute = path_absolute(dir, err);
+    if (!absolute)
+        return -1;
+    struct buf word = { 0 };
+    text_append_shell_word(&word, absolute);
+    const char *quoted = buf_text(&word);
+    printf("To run a cluster on this machine:\n"
+           "  export WEFT_CONF=%s/weft.conf\n"
+           "  weft master --state %s/state &\n"
+           "  weft worker --scratch %s/scratch &\n",
+           quoted, quoted, quoted);
+    buf_free(&word);
+    free(absolute);
+    return 0;
+}
+
 static int write_files(const char *dir, struct arena *arena, struct err *err)
 {
     const char *secret = arena_printf(arena, "%s/secret", dir);
@@ -50,12 +71,8 @@ static int write_files(const char *dir, struct arena *arena, struct err *err)
         file_create(secret, 0600, line, err) < 0 || file_sync(secret, err) < 0 ||
         file_sync(conf, err) < 0 || file_sync(dir, err) < 0)
         return -1;
-    printf("Wrote %s, and %s %s. Next:\n"
-           "  export WEFT_CONF=%s\n"
-           "  weft master --state %s/state &\n"
-           "  weft worker --scratch %s/scratch &\n",
-           secret, keep_conf ? "kept" : "wrote", conf, conf, dir, dir);
-    return 0;
+    printf("Wrote %s, and %s %s.\n", secret, keep_conf ? "kept" : "wrote", conf);
+    return print_next_steps(dir, err);
 }
 
 int command_init(const struct invocation *invocation, struct err *err)

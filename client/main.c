@@ -7,6 +7,7 @@
 #include "base/version.h"
 #include "client/commands.h"
 #include "client/hadoop/tools.h"
+#include "job/loader.h"
 #include "master/master.h"
 #include "worker/worker.h"
 
@@ -54,28 +55,42 @@ static void print_usage(FILE *out)
              "  weft run wordcount book.txt counts\n");
 }
 
+static int refuse_unknown(const char *name, struct err *err)
+{
+    size_t job_count;
+    const struct weft_job *const *jobs = job_built_ins(&job_count);
+    for (size_t i = 0; i < job_count; i++)
+        if (strcmp(name, jobs[i]->name) == 0)
+            return err_set(err, ERR_INVALID, "%s is a job: write `weft run %s`", name, name);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (commands[i].summary && text_is_near(name, commands[i].name))
+            return err_set(err, ERR_INVALID, "unknown command '%s'; did you mean %s?", name,
+                           commands[i].name);
+    return err_set(err, ERR_INVALID, "unknown command '%s'; `weft --help` lists them", name);
+}
+
 static int dispatch(char **argv, struct err *err)
 {
     static const struct daemons daemons = { master_run, worker_run };
-    const char *program = path_name(argv[0]), *name = argv[1], *near = NULL;
+    const char *program = path_name(argv[0]), *name = argv[1];
     if (hadoop_is_tool(program))
         return hadoop_run_tool(program, WEFT_VERSION, &(struct invocation){ argv + 1, &daemons });
-    if (!name || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 ||
-        strcmp(name, "help") == 0) {
+    bool asks_help = !name || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 ||
+                     strcmp(name, "help") == 0;
+    if (asks_help && !(name && argv[2])) {
         print_usage(name ? stdout : stderr);
         return name ? 0 : 1;
     }
     if (strcmp(name, "--version") == 0 || strcmp(name, "version") == 0)
         return printf("weft " WEFT_VERSION "\n") < 0;
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (strcmp(name, commands[i].name) == 0)
-            return commands[i].run(&(struct invocation){ argv + 2, &daemons }, err);
-        if (commands[i].summary && text_is_near(name, commands[i].name))
-            near = commands[i].name;
-    }
-    if (near)
-        return err_set(err, ERR_INVALID, "unknown command '%s'; did you mean %s?", name, near);
-    return err_set(err, ERR_INVALID, "unknown command '%s'; `weft --help` lists them", name);
+    char *only_help[] = { "--help", NULL };
+    struct invocation invocation = { asks_help ? only_help : argv + 2, &daemons };
+    if (asks_help)
+        name = argv[2];
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(name, commands[i].name) == 0 && (commands[i].summary || !asks_help))
+            return commands[i].run(&invocation, err);
+    return refuse_unknown(name, err);
 }
 
 int main(int argc, char **argv)

@@ -108,8 +108,9 @@ int session_need_master(const struct session *session, struct err *err)
 {
     if (session->master)
         return 0;
-    return err_set(err, ERR_INVALID,
-                   "no master is named: give --master HOST:PORT or set WEFT_MASTER");
+    return err_set(
+        err, ERR_INVALID,
+        "no master is named: set WEFT_CONF to a cluster's weft.conf, or give --master HOST:PORT");
 }
 
 int session_connect(struct session *session, struct err *err)

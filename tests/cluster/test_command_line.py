@@ -6,7 +6,7 @@ import re
 import socket
 
 import pytest
-from harness import read_parts
+from harness import read_parts, run_tool
 from jobs import OBEY, write_orders
 
 PR_CAPBSET_DROP, CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH = 24, 1, 2
@@ -39,6 +39,15 @@ def test_every_command_has_help_with_an_example(private):
         done = private.run(command, "--help")
         assert done.stdout.startswith(f"Usage: weft {command}") and done.stderr == ""
         assert f"weft {command}" in done.stdout.partition("Example")[2]
+        assert private.run("help", command).stdout == done.stdout
+
+
+def test_what_init_suggests_can_be_pasted_in_any_directory(private, tmp_path):
+    name = "ada's $cluster"
+    _, _, *steps = private.run("init", name, cwd=tmp_path).stdout.splitlines()
+    script = ['weft() { ls "${3%/*}/secret"; }', *steps, 'wait; ls "$WEFT_CONF"']
+    found = run_tool("sh", "-ec", "\n".join(script), cwd="/").splitlines()
+    assert found == [str(tmp_path / name / file) for file in ("secret", "secret", "weft.conf")]
 
 
 BAD_INPUT = [
@@ -85,6 +94,9 @@ BAD_INPUT = [
     ("token create a.b --secret-file secret", "name"),
     ("token create me --role emperor --secret-file secret", "role"),
     ("rnu", "did you mean run?"),
+    ("help rnu", "did you mean run?"),
+    ("help task", "unknown command"),
+    ("wordcount in out", "weft run wordcount"),
 ]
 
 
