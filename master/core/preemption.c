@@ -37,7 +37,7 @@ static void give_back_from(struct round *round, size_t first)
 static void plan(struct cluster *cluster, struct cluster_job *job, int containers)
 {
     job->planned += containers;
-    share_add_load(&job->share, containers * load_of(cluster, job->size), cluster->clock.now);
+    share_promise(&job->share, containers * load_of(cluster, job->size), cluster->clock.now);
     job_review_want(cluster, job);
 }
 

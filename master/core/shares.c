@@ -113,6 +113,13 @@ void share_add_load(struct share *leaf, int64_t load, uint64_t now)
     }
 }
 
+void share_promise(struct share *leaf, int64_t load, uint64_t now)
+{
+    share_add_load(leaf, load, now);
+    for (struct share *share = leaf; share->parent; share = share->parent)
+        share->promised += load;
+}
+
 void share_set_want(struct share *leaf, bool wants, int64_t grain)
 {
     if (wants == leaf->wants && (!wants || grain == leaf->grain))

@@ -19,10 +19,11 @@ struct share {
     VEC(struct share *) children;
 
     int64_t load;
-    int64_t grain; /* the load of the container that was last asked for */
-    bool wants;    /* a leaf does; another share has a child in `hungry` */
-    bool capped;   /* by a limit of its own, so that its want earns no credit */
-    bool is_slow;  /* it runs tasks that could not be waited for, so it gets no advance */
+    int64_t promised; /* the part of that load whose containers others still hold */
+    int64_t grain;    /* the load of the container that was last asked for */
+    bool wants;       /* a leaf does; another share has a child in `hungry` */
+    bool capped;      /* by a limit of its own, so that its want earns no credit */
+    bool is_slow;     /* it runs tasks that could not be waited for, so it gets no advance */
     bool set_aside;
 
     double credit, served, served_in_all; /* load times ms */
@@ -38,8 +39,9 @@ void share_attach(struct share *share, struct share *parent);
 void share_detach(struct share *share);
 void share_free(struct share *share);
 
-/* These two are for a leaf, and count for its ancestors. */
+/* These three are for a leaf, and count for its ancestors. */
 void share_add_load(struct share *leaf, int64_t load, uint64_t now);
+void share_promise(struct share *leaf, int64_t load, uint64_t now);
 void share_set_want(struct share *leaf, bool wants, int64_t grain);
 /* Hides it and all below it from share_next(), or shows them again. */
 void share_set_aside(struct share *share, bool aside);

@@ -1,7 +1,8 @@
 /* Whose container a job that wants one may have, and whether it may be killed for that.
  *
  * Two jobs are compared where their paths through the tree of shares part. A container is killed
- * only if its owner would still have as much as the taker, so it is never taken back in turn. */
+ * only if its owner would still have as much as the taker, so it is never taken back in turn. Room
+ * that the owner has only been promised does not count, as it may be long in coming. */
 #include <math.h>
 
 #include "master/core/preemption.h"
@@ -15,7 +16,7 @@ static enum verdict judge_shares(const struct share *owner, const struct share *
 {
     if (owner->priority != taker->priority)
         return owner->priority < taker->priority ? KILL : SPARE;
-    int64_t left = owner->load - lost;
+    int64_t left = owner->load - owner->promised - lost;
     double rank = share_rank(owner, -lost);
     if (((double)left / owner->weight >= (double)(taker->load + gained) / taker->weight &&
          rank >= taker->rank) ||

@@ -1,5 +1,7 @@
 #include "tests/sim/invariants.h"
 
+#include <inttypes.h>
+
 #include "base/job_status.h"
 #include "tests/sim/worker.h"
 
@@ -275,6 +277,15 @@ static void check_counters(const struct sim_job *job)
             "%s does not list what it left out", job->client->name);
 }
 
+/* A kill may follow each change of hands, but jobs that killed in turn would pass this. */
+static void check_preemptions(const struct sim_job *job)
+{
+    int64_t tasks = 0, kills = counter_value(job->stored->report->counters, COUNTER_PREEMPTED);
+    for (size_t i = 0; i < world.job_count; i++)
+        tasks += 1 + world.jobs[i].script.maps + world.jobs[i].script.reduces;
+    require(kills <= tasks, "%s was preempted %" PRId64 " times", job->client->name, kills);
+}
+
 void check_outcome(const struct sim_job *job)
 {
     const Pb__JobRecord *record = job->stored;
@@ -282,6 +293,8 @@ void check_outcome(const struct sim_job *job)
             "%s was killed, and has output", job->client->name);
     require(record->state != PB__JOB_STATE__FAILED || may_fail(job),
             "%s failed with too little cause: %s", job->client->name, record->cause);
-    if (record->state == PB__JOB_STATE__SUCCEEDED)
+    if (record->state == PB__JOB_STATE__SUCCEEDED) {
         check_counters(job);
+        check_preemptions(job);
+    }
 }

@@ -3,6 +3,8 @@
 #include "net/rpc.h"
 #include "tests/sim/world.h"
 
+#define CONTEST_EVERY 8
+
 static uint32_t draw(uint32_t low, uint32_t high)
 {
     return (uint32_t)random_between(low, high);
@@ -85,8 +87,34 @@ static bool has_slow_worker(const struct script *script)
     return false;
 }
 
+/* No faults, but tasks of both widths that outlast the grace, on few cores. */
+static void make_contest(struct script *script)
+{
+    for (uint32_t i = draw(1, 3); i-- > 0;)
+        script->workers[i].slots = draw(2, 4);
+    for (uint32_t i = draw(2, MOST_JOB_SCRIPTS - 1); i-- > 0;) {
+        struct job_script *job = &script->jobs[i];
+        make_job(job);
+        job->submit_at = draw(200, 6000);
+        job->maps = draw(1, 8);
+        job->map_ms = draw(1500, 5000);
+        job->reduce_ms = draw(1, 4000);
+        job->uneven = job->elastic = false;
+        job->bad_maps = job->bad_reduces = 0;
+        job->extra_cores = one_in(2);
+    }
+    for (struct queue_config *queue = script->queues; queue < script->queues + QUEUES; queue++) {
+        queue->weight = draw(1, 4);
+        queue->max_cores = one_in(6) ? draw(2, 5) : 0;
+    }
+}
+
 void make_random_script(struct script *script)
 {
+    if (world.seed % CONTEST_EVERY == 0) {
+        make_contest(script);
+        return;
+    }
     make_workers(script);
     bool takes_two_cores = script->workers[0].slots > 1 && script->workers[1].slots != 1;
     for (uint32_t i = one_in(2) ? draw(2, MOST_JOB_SCRIPTS - 1) : 1; i-- > 0;) {
