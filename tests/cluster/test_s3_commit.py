@@ -1,6 +1,7 @@
 """Output on S3 is whole once it has _SUCCESS, or else goes; no upload stays open."""
 
 import signal
+import threading
 
 import pytest
 from fragile import COMMIT_POINTS, FragileCluster
@@ -81,9 +82,44 @@ def test_a_half_published_output_is_no_input(cluster, bucket):
     cluster.arm("after-completing-upload", "stop")
     client = cluster.start(*command("sort", bucket))
     app_master = cluster.await_stop("after-completing-upload")
-    assert "is not whole" in cluster.fail("run", "sort", bucket / "out", bucket / "next")
+    for path in ("out", "out/part-*", "o*/*"):
+        assert "is not whole" in cluster.fail("run", "sort", bucket / path, bucket / "next")
     app_master.thaw()
     assert ends(client)[0] == 0
+
+
+def makes_success_marker(request):
+    return request.kind in ("put", "complete") and request.path.endswith("/_SUCCESS")
+
+
+def test_a_success_marker_that_is_held_up_past_the_jobs_end_never_lands(cluster, bucket):
+    held, released, landed = threading.Event(), threading.Event(), threading.Event()
+
+    def hold(handler):
+        held.set()
+        released.wait(60)
+        handler.forward()
+        landed.set()
+
+    cluster.proxy.rule = once(hold, makes_success_marker)
+    client = cluster.start(*command("sort", bucket))
+    assert held.wait(60)
+    cluster.containers("appmaster")[0].kill()
+    assert ends(client)[0] == 0 and lines_of(bucket.parts("out")) == JOBS["sort"][1]
+    cluster.run("fs", "-rm", "-r", bucket / "out")
+    released.set()
+    assert landed.wait(60) and bucket.keys() == ["in"]
+
+
+def test_a_success_marker_is_uploaded_again_if_someone_aborts_it(s3, proxy, bucket):
+    def abort_first(handler):
+        bucket.call("DELETE", "out/_SUCCESS", query=[("uploadId", *handler.seen.query["uploadId"])])
+        handler.answer(*handler.forward())
+
+    proxy.rule = once(abort_first, makes_success_marker)
+    assert s3.json(*command("sort", bucket))["app_masters"] == 1
+    assert lines_of(bucket.parts("out")) == JOBS["sort"][1]
+    assert len(proxy.of_kind("begin", "_SUCCESS")) == 2
 
 
 @pytest.mark.parametrize("fault", [fail_after_200, lose_reply])

@@ -7,10 +7,12 @@
 
 #define PUBLISHED "published"
 #define WITHDRAWN "withdrawn"
+#define MOST_SEALINGS 8
 
 struct commit {
     struct s3_staging staging;
-    struct s3_target claim, verdict;
+    struct s3_target claim, verdict, success;
+    char *success_upload, *success_tag; /* while that is open */
     const Pb__S3Gathering *gathering;
     s3_objects traces;  /* in the staging place */
     s3_objects present; /* in the output */
@@ -26,11 +28,23 @@ static int commit_open(struct commit *commit, const char *staging, struct err *e
                                         .only_if_absent = true };
     commit->verdict.path = s3_staging_key(&commit->staging, "verdict");
     commit->verdict.only_if_absent = true;
+    commit->success.path = s3_output_key(&commit->staging, SUCCESS_MARKER);
+    commit->success.writer = commit->staging.writer;
     return 0;
+}
+
+static void forget_success_upload(struct commit *commit)
+{
+    free(commit->success_upload);
+    free(commit->success_tag);
+    commit->success_upload = commit->success_tag = NULL;
 }
 
 static int commit_close(struct commit *commit, int rc)
 {
+    if (commit->success_upload)
+        (void)s3_upload_abort(commit->success.path, commit->success_upload, &(struct err){ 0 });
+    forget_success_upload(commit);
     vec_free(&commit->traces);
     vec_free(&commit->present);
     arena_free(&commit->staging.arena);
@@ -60,12 +74,46 @@ static int decide(struct commit *commit, const char *proposal, struct err *err)
     return err->sys_errno == EEXIST ? s3_is_written_by(verdict.path, PUBLISHED, err) : -1;
 }
 
+/* Losing the upload here is no failure, as seal() begins another. */
+static int begin_success_upload(struct commit *commit, struct err *err)
+{
+    bool was_repeated; /* discarding aborts any other */
+    forget_success_upload(commit);
+    if (!(commit->success_upload = s3_upload_begin(&commit->success, &was_repeated, err)))
+        return -1;
+    commit->success_tag = s3_upload_part(commit->success.path, commit->success_upload, 0,
+                                         s3_body(SLICE_EMPTY), NULL, err);
+    return commit->success_tag || err->sys_errno == ENOENT ? 0 : -1;
+}
+
+static int complete_success_upload(struct commit *commit, struct err *err)
+{
+    fault_point("before-success-marker");
+    if (!commit->success_tag)
+        return err_sys(err, ENOENT, "the upload of %s", commit->success.path);
+    if (s3_upload_complete(&commit->success, commit->success_upload, &commit->success_tag, 1, err) <
+        0)
+        return -1;
+    forget_success_upload(commit);
+    return s3_delete(commit->claim.path, err);
+}
+
+/* An upload counts only if the job was seen to be alive after it began: then the job's end will
+ * abort it. The end of a rival job aborts it too, hence the repeats. */
 static int seal(struct commit *commit, struct err *err)
 {
-    struct s3_target marker = { .path = s3_output_key(&commit->staging, SUCCESS_MARKER),
-                                .writer = commit->staging.writer };
-    fault_point("before-success-marker");
-    return s3_put(&marker, s3_body(SLICE_EMPTY), err) < 0 ? -1 : s3_delete(commit->claim.path, err);
+    for (int tries = 0; tries < MOST_SEALINGS; tries++) {
+        if (tries || !commit->success_upload) {
+            int is_held = begin_success_upload(commit, err) < 0 ? -1 : holds_claim(commit, err);
+            if (is_held <= 0)
+                return is_held;
+        }
+        if (complete_success_upload(commit, err) == 0)
+            return 0;
+        if (err->sys_errno != ENOENT)
+            break;
+    }
+    return -1;
 }
 
 static int fail_as_taken(const struct commit *commit, struct err *err)
@@ -139,6 +187,12 @@ static int put_in_place(void *context, size_t index, struct err *err)
     return rc;
 }
 
+/* The upload of _SUCCESS begins beside the files' completions, so that it costs little time. */
+static int put_in_place_or_begin_success(void *commit, size_t index, struct err *err)
+{
+    return index ? put_in_place(commit, index - 1, err) : begin_success_upload(commit, err);
+}
+
 /* Someone may have removed files meanwhile. Amazon may also report a completion as done, and make
  * no object, if its key was deleted after the upload began. */
 static int check_whole(struct commit *commit, struct err *err)
@@ -193,7 +247,8 @@ static int publish(struct commit *commit, uint32_t epoch, struct err *err)
         return -1;
     commit->gathering = s3_read_gathering(commit->staging.path, epoch, &commit->staging.arena, err);
     if (!commit->gathering || claim(commit, err) < 0 ||
-        parallel_each(commit->gathering->n_files, put_in_place, commit, err) < 0 ||
+        parallel_each(commit->gathering->n_files + 1, put_in_place_or_begin_success, commit, err) <
+            0 ||
         check_whole(commit, err) < 0)
         return -1;
     int is_published = decide(commit, PUBLISHED, err);
@@ -273,12 +328,13 @@ static int discard(struct commit *commit, struct err *err)
     if (s3_delete(s3_staging_key(staging, STAGING_MARKER), err) < 0 ||
         abort_uploads(commit, err) < 0)
         return -1;
-    int is_held = has_trace(commit, "gathering-") ? holds_claim(commit, err) : 0;
+    int is_held = has_trace(commit, GATHERING_PREFIX) ? holds_claim(commit, err) : 0;
     if (is_held < 0)
         return -1;
-    if (is_held) {
+    if (is_held) { /* until the claim goes, others may begin uploads of _SUCCESS */
         int is_published = decide(commit, WITHDRAWN, err);
-        if (is_published < 0 || settle(commit, is_published, err) < 0)
+        if (is_published < 0 || settle(commit, is_published, err) < 0 ||
+            (is_published && abort_uploads(commit, err) < 0))
             return -1;
     }
     if ((is_held || has_trace(commit, "staged/")) &&

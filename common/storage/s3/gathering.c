@@ -135,7 +135,7 @@ static int sort_by_name(Pb__S3Gathering *gathering, struct err *err)
 
 static char *gathering_path(const char *staging, uint32_t epoch, struct arena *arena)
 {
-    return arena_printf(arena, "%s/gathering-%u", staging, epoch);
+    return arena_printf(arena, "%s/" GATHERING_PREFIX "%u", staging, epoch);
 }
 
 int s3_gather(const char *staging, const struct id_text *attempts, size_t count,
@@ -211,7 +211,7 @@ void s3_forget_steps(const char *path, uint32_t epoch)
         /* Later attempts upload to the same keys as held ones, so those wait for the job's end. */
         bool is_kept = trace.kind == TRACE_HELD_NOTE || strcmp(object->name, STAGING_MARKER) == 0 ||
                        (trace.kind == TRACE_STAGED_FILE && is_gathered(kept, trace)) ||
-                       (text_starts_with(object->name, "gathering-") && written_by == epoch);
+                       (text_starts_with(object->name, GATHERING_PREFIX) && written_by == epoch);
         if (written_by <= epoch && !is_kept)
             vec_push(&old, *object);
     }

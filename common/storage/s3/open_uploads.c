@@ -46,6 +46,9 @@ static void group_notes(struct sweep *sweep, const s3_objects *traces)
         /* A staged file is copied to the output, in an upload too. */
         if (trace.kind == TRACE_HELD_NOTE || trace.kind == TRACE_STAGED_FILE)
             vec_push(&sweep->notes, (struct note){ s3_output_key(staging, trace.file), object });
+        if (text_starts_with(object->name, GATHERING_PREFIX))
+            vec_push(&sweep->notes,
+                     (struct note){ s3_output_key(staging, SUCCESS_MARKER), object });
         if (trace.kind == TRACE_STAGED_NOTE)
             vec_push(
                 &sweep->notes,

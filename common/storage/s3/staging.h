@@ -15,7 +15,8 @@
  * To publish, an AppMaster claims the output by creating PUBLISHING_MARKER in it, checks that
  * nothing there is another's, completes the uploads, writes the verdict, then _SUCCESS, and gives
  * up the claim. Every object carries the job's name as its writer, so each step can be repeated,
- * and undone without touching another job's work.
+ * and undone without touching another job's work. _SUCCESS too is an upload, which discarding
+ * aborts: a PUT that was held up could land after the job's end, beside whatever is there by then.
  *
  * Discarding removes format-1 before it looks for anything else, and whoever writes looks for
  * format-1 afterwards. So of the two, one always clears up. */
@@ -26,6 +27,7 @@
 
 #define WRITER_PREFIX ".weft-job_"
 #define STAGING_MARKER "format-1"
+#define GATHERING_PREFIX "gathering-"
 
 int s3_check_output(const char *output, struct err *err);
 char *s3_staging_path(const char *output, const char *job, struct arena *arena);
