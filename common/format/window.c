@@ -28,6 +28,9 @@ static int close_counting(struct byte_source *counter, struct err *err)
 static int close_source(struct window *window, struct err *err)
 {
     struct byte_source *source = window->source;
+    const struct storage *storage = storage_of(window->range->file->path);
+    if (source && storage->interrupt) /* a decoder's thread may be waiting for the file */
+        storage->interrupt(window->file);
     window->source = NULL;
     return source ? source->close(source, err) : 0;
 }

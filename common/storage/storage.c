@@ -6,13 +6,11 @@
 #include "storage/s3/s3.h"
 
 static const struct {
-    const char *scheme;
     const struct storage *storage;
+    const char *schemes[4]; /* ended by NULL */
 } storages[] = {
-    { "file", &storage_posix },
-    { "s3", &storage_s3 },
-    { "s3a", &storage_s3 },
-    { "s3n", &storage_s3 },
+    { &storage_posix, { "file" } },
+    { &storage_s3, { "s3", "s3a", "s3n" } },
 };
 
 const struct storage *storage_find(const char *path, struct err *err)
@@ -21,8 +19,9 @@ const struct storage *storage_find(const char *path, struct err *err)
     if (!text_starts_with(path + scheme.size, "://"))
         return &storage_posix;
     for (size_t i = 0; i < COUNT_OF(storages); i++)
-        if (slice_equal(scheme, slice_of(storages[i].scheme)))
-            return storages[i].storage;
+        for (const char *const *known = storages[i].schemes; *known; known++)
+            if (slice_equal(scheme, slice_of(*known)))
+                return storages[i].storage;
     err_format(
         err, ERR_INVALID,
         "%s: weft has no %.*s storage; use s3://, or a path that the client and all workers share",
@@ -82,4 +81,19 @@ Pb__InputFile *storage_input_file(const char *path, const struct storage_entry *
     file->modified_ns = entry->modified_ns;
     file->version = *entry->version ? arena_strdup(arena, entry->version) : NULL;
     return file;
+}
+
+void storage_read_ahead(Pb__FileRange *const *ranges, size_t count)
+{
+    for (size_t i = 0; i < COUNT_OF(storages); i++)
+        if (storages[i].storage->read_ahead)
+            storages[i].storage->read_ahead(ranges, count);
+}
+
+unsigned storage_activity(void)
+{
+    unsigned activity = 0;
+    for (size_t i = 0; i < COUNT_OF(storages); i++)
+        activity += storages[i].storage->activity ? storages[i].storage->activity() : 0;
+    return activity;
 }

@@ -58,6 +58,11 @@ struct storage {
      * reading or closing fails if the file is not as described. */
     struct byte_source *(*open)(const Pb__InputFile *file, uint64_t offset, uint64_t end,
                                 struct err *err);
+    /* Optional. Makes a read that waits on another thread fail soon, and all later ones. */
+    void (*interrupt)(struct byte_source *source);
+    /* Both are optional: see storage_read_ahead() and storage_activity(). */
+    void (*read_ahead)(Pb__FileRange *const *ranges, size_t count);
+    unsigned (*activity)(void);
     /* Optional. Names each worker that has the file on its own disks. It is only a hint. */
     void (*locate)(const Pb__InputFile *file, const struct settings *settings,
                    worker_found_fn *found, void *context);
@@ -122,3 +127,10 @@ int storage_inspect_child(const struct storage_child *child, struct storage_entr
 /* Describes a file for `open`. Borrows `path`. */
 Pb__InputFile *storage_input_file(const char *path, const struct storage_entry *entry,
                                   struct arena *arena) NEVER_NULL;
+
+/* Call before opening the first of these ranges. Storages may fetch the starts of the next few, and
+ * drop what earlier calls fetched for others. The ranges are borrowed until a call leaves them out.
+ */
+void storage_read_ahead(Pb__FileRange *const *ranges, size_t count);
+/* Grows while requests are under way. Each has a time limit of its own, so that is no hang. */
+unsigned storage_activity(void);

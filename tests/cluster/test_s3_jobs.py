@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import random
+import re
 import shlex
 
 import pytest
@@ -59,7 +60,7 @@ def test_large_objects_are_read_in_ranges_and_written_in_parts(s3, proxy, bucket
     reads = proxy.of_kind("get", "/in")
     assert all("If-Match" in read.headers for read in reads)
     assert len(data) <= sum(read.reply_size for read in reads) < 1.01 * len(data)
-    assert len(proxy.of_kind("part")) == 3
+    assert len(proxy.of_kind("part", "/part-")) == 3
     assert len({request.port for request in proxy.requests}) < len(proxy.requests) / 2
 
 
@@ -92,6 +93,15 @@ def test_a_stall_is_retried_and_is_not_the_tasks_hang(s3, proxy, bucket):
     settings = {"weft.s3.stall.ms": 1600, "mapred.task.timeout": 1400, "mapred.map.max.attempts": 1}
     s3.run("run", "wordcount", *define(settings), bucket / "in", bucket / "out")
     assert bucket.parts("out") == [b"word\t1\n"] and proxy.faults == 1
+
+
+def test_a_task_that_fails_does_not_wait_for_what_it_was_reading_ahead(s3, proxy, bucket):
+    bucket.put({"in.gz": gzip.compress(b"a\tb\n" * 150_000 + text(5 << 20), 1)})
+    later = re.compile("bytes=[1-9]")
+    proxy.rule = lambda request: stall if later.match(request.headers.get("Range", "")) else None
+    settings = {"weft.s3.stall.ms": 3600000, "mapred.map.max.attempts": 1}
+    job = ["-input", bucket / "in.gz", "-output", bucket / "out", *define(settings)]
+    assert "status 3" in s3.fail("streaming", *job, "-mapper", "sh -c 'sleep .3; exit 3'")
 
 
 def test_globs_list_by_their_prefix_and_directories_nest(s3, proxy, bucket, tmp_path):

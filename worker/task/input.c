@@ -1,6 +1,6 @@
 #include "worker/task/input.h"
 
-#include "storage/s3/s3.h"
+#include "storage/storage.h"
 
 void task_input_open(struct task_input *input, struct task *task)
 {
@@ -33,7 +33,7 @@ static bool open_next_range(struct task_input *input)
     const Pb__Split *split = input->task->assignment->split;
     if (input->next_range == split->n_ranges)
         return false;
-    s3_read_ahead(split->ranges + input->next_range, split->n_ranges - input->next_range);
+    storage_read_ahead(split->ranges + input->next_range, split->n_ranges - input->next_range);
     input->range = split->ranges[input->next_range++];
     input->range_bytes = 0;
     input->reader = input->format->open(input->range, input->task->settings, &input->err);
@@ -67,6 +67,6 @@ int task_input_close(struct task_input *input, struct err *err)
 {
     if (input->reader)
         close_range(input);
-    s3_read_ahead(NULL, 0);
+    storage_read_ahead(NULL, 0);
     return err_forward(err, &input->err);
 }

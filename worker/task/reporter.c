@@ -9,7 +9,7 @@
 #include "base/thread.h"
 #include "engine/segment.h"
 #include "monitor/trace.h"
-#include "storage/s3/s3.h"
+#include "storage/storage.h"
 #include "worker/task/scratch_limit.h"
 
 #define PERIOD_MS 500
@@ -69,7 +69,7 @@ static bool report(struct reporter *reporter, struct watch *watch, struct rpc_cl
     Pb__AttemptId attempt = attempt_id_message(reporter->attempt);
     progress.progress = reporter->pulse.progress;
     progress.needs_from = reporter->pulse.needs_from;
-    unsigned activity = reporter->pulse.activity + blocks_handled() + s3_activity();
+    unsigned activity = reporter->pulse.activity + blocks_handled() + storage_activity();
     char *flood = busy ? scratch_limit_enforce(reporter->context, reporter->attempt, &arena) : NULL;
     if (!flood) /* else the task stays held, so that it cannot blame its missing files */
         (void)pthread_mutex_unlock(&reporter->lock);

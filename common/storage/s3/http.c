@@ -52,7 +52,7 @@ void http_show_activity(void)
     activity++;
 }
 
-unsigned s3_activity(void)
+unsigned http_activity(void)
 {
     return activity;
 }

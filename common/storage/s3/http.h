@@ -43,5 +43,6 @@ struct http_exchange {
 /* `reply` starts zeroed; free its body. Fills `err` unless the outcome is HTTP_DONE. */
 enum http_outcome http_perform(const struct http_exchange *exchange, struct http_reply *reply,
                                struct err *err);
-/* Adds to s3_activity(). */
+/* storage.h's `activity`, and a way to add to it. */
+unsigned http_activity(void);
 void http_show_activity(void);

@@ -30,9 +30,3 @@ int s3_pack_access(struct buf *out, struct err *err);
 /* Whether a setting, or an entry of the environment, must never be shown or stored. */
 bool s3_setting_is_secret(const char *name);
 bool s3_variable_is_secret(const char *entry);
-
-/* Call before opening the first of these ranges. Fetches the starts of the next few, and drops what
- * earlier calls fetched for others. The ranges are borrowed until a call leaves them out. */
-void s3_read_ahead(Pb__FileRange *const *ranges, size_t count);
-/* Grows while requests are under way. Each has a time limit of its own, so that is no hang. */
-unsigned s3_activity(void);

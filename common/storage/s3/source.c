@@ -138,12 +138,17 @@ static ssize_t source_read(struct byte_source *bytes, char *into, size_t capacit
     return (ssize_t)size;
 }
 
+void s3_interrupt(struct byte_source *source)
+{
+    CONTAINER_OF(source, struct s3_source, source)->cancelled = true;
+}
+
 /* Every byte was checked to be of the one version. */
 static int source_close(struct byte_source *bytes, struct err *err)
 {
     (void)err;
     struct s3_source *source = CONTAINER_OF(bytes, struct s3_source, source);
-    source->cancelled = true;
+    s3_interrupt(bytes);
     for (; source->consumed < source->started; source->consumed++)
         (void)pthread_join(source->chunks[source->consumed % MOST_CHUNKS].thread, NULL);
     for (size_t i = 0; i < MOST_CHUNKS; i++)
