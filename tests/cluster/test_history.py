@@ -3,7 +3,7 @@
 import os
 import signal
 
-from harness import BUILD, Cluster, define, wait_until
+from harness import BUILD, Cluster, define, read_parts, wait_until, write_file
 from jobs import MAP_PER_LINE, OBEY, processes_of, write_orders
 from status_client import monitor_of
 
@@ -92,3 +92,27 @@ def test_retention(tmp_path):
         assert api.job(greedy, "/logs")["total"] == 0 and api.attempts(greedy)
         limit_history(cluster, days=1e-6)
         await_only([])
+
+
+def test_a_sweep_removes_only_what_no_job_owns(tmp_path):
+    (tmp_path / "in").write_text("line\n")
+    with Cluster(tmp_path / "cluster", workers=1) as cluster:
+        history, staging = cluster.home / "state/history", cluster.home / "state/staging"
+        ended = cluster.json("run", "sort", "in", "first", cwd=tmp_path)["id"]
+        cluster.workers[0].terminate()
+        cluster.workers[0].wait()
+        queued = cluster.run("run", "sort", "--detach", "in", "next", cwd=tmp_path).stdout.strip()
+        cluster.kill_master()
+        stray, uploading = (f"job_1700000000000_000{number}" for number in (1, 2))
+        for place in history / stray, history / "notes", staging / stray, staging / uploading:
+            write_file(place / "file", "kept")
+        for job in stray, queued:
+            os.utime(staging / job, (0, 0))
+        cluster.start_master()
+        wait_until(lambda: not (history / stray).exists(), "the sweep")
+        assert {ended, "notes"} <= set(os.listdir(history))
+        assert set(os.listdir(staging)) == {queued, uploading}
+        cluster.start_worker()
+        cluster.await_workers(1)
+        cluster.run("job", "wait", queued)
+        assert b"".join(read_parts(tmp_path / "next")) == b"line\n"
