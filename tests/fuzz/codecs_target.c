@@ -1,4 +1,5 @@
 /* Hadoop's framing and the other decoders, bzip2's block finder, and the entries of archives. */
+#include <isa-l/crc.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -164,28 +165,41 @@ static void draw_tar_entry(struct slice *input, struct buf *tar)
         buf_printf(tar, "%512s", "");
 }
 
-static void run_archive(struct slice input)
+/* Returns whether it was unpacked. The caller removes what there is. */
+static bool unpack_inside(struct slice bytes)
 {
     struct err err;
-    bool gzipped = draw_below(&input, 2);
-    struct buf entries = { 0 };
-    for (size_t i = 0; i < 10 && input.size; i++)
-        draw_tar_entry(&input, &entries);
-    struct slice tar = fuzz_keep(&entries);
-    const char *archive = fuzz_file(
-        "archive", gzipped ? encode_in_pieces(&codec_gzip, tar, (struct cuts){ 0 }) : tar);
+    const char *archive = fuzz_file("archive", bytes);
     REQUIRE_OK(dir_create(fuzz_path("outside"), 0700, &err), &err);
     const char *kept = fuzz_file("outside/kept", slice_of("kept"));
 
     struct unpack_limits limits = { .bytes = 10, .entries = 12 };
-    if (unpack_archive(archive, fuzz_path("unpacked"), limits, &err) < 0)
+    bool is_unpacked = unpack_archive(archive, fuzz_path("unpacked"), limits, &err) == 0;
+    if (!is_unpacked)
         REQUIRE_KIND(&err, ERR_INVALID);
 
     struct stat status;
     REQUIRE(lstat(kept, &status) == 0 && status.st_size == 4 && status.st_nlink == 1);
     char **names = storage_posix.list(fuzz_path("outside"), &fuzz_arena, &err);
     REQUIRE(names && names[0] && !names[1]);
+    return is_unpacked;
+}
+
+static void remove_unpacked(void)
+{
+    struct err err;
     REQUIRE_OK(dir_remove(fuzz_path("unpacked"), &err), &err);
+}
+
+static void run_archive(struct slice input)
+{
+    bool gzipped = draw_below(&input, 2);
+    struct buf entries = { 0 };
+    for (size_t i = 0; i < 10 && input.size; i++)
+        draw_tar_entry(&input, &entries);
+    struct slice tar = fuzz_keep(&entries);
+    unpack_inside(gzipped ? encode_in_pieces(&codec_gzip, tar, (struct cuts){ 0 }) : tar);
+    remove_unpacked();
 }
 
 static void seed_archive(void)
@@ -197,6 +211,87 @@ static void seed_archive(void)
               "00500001"); /* a link out, and a file through it */
 }
 
+#define ZIP_MARKER "z"
+#define ZIP_MARKER_TEXT "zip"
+
+struct zip {
+    struct buf entries, directory;
+    uint32_t count;
+};
+
+/* Each digit of `sizes` is the width of a little-endian field. */
+static void append_fields(struct buf *out, const char *sizes, const uint64_t *values)
+{
+    for (; *sizes; sizes++, values++)
+        for (int i = 0; i < *sizes - '0'; i++)
+            buf_append_byte(out, (char)(*values >> 8 * i));
+}
+
+/* It is stored, not compressed. A link's data is its target. */
+static void add_zip_entry(struct zip *zip, const char *name, uint32_t mode, const char *data)
+{
+    struct buf shared = { 0 };
+    size_t size = strlen(data), offset = zip->entries.size;
+    uint32_t crc = crc32_gzip_refl(0, (const uint8_t *)data, size);
+    append_fields(&shared, "222444422",
+                  (uint64_t[]){ 10, 0, 0, 0, crc, size, size, strlen(name), 0 });
+    buf_printf(&zip->entries, "PK\3\4");
+    buf_append(&zip->entries, buf_slice(&shared));
+    buf_printf(&zip->entries, "%s%s", name, data);
+    buf_printf(&zip->directory, "PK\1\2\36\3"); /* made on Unix, so it has a mode */
+    buf_append(&zip->directory, fuzz_keep(&shared));
+    append_fields(&zip->directory, "222224", (uint64_t[]){ 0, 0, 0, 0, mode, offset });
+    buf_printf(&zip->directory, "%s", name);
+    zip->count++;
+}
+
+static struct slice finish_zip(struct zip *zip)
+{
+    size_t offset = zip->entries.size, size = zip->directory.size;
+    buf_append(&zip->entries, fuzz_keep(&zip->directory));
+    buf_printf(&zip->entries, "PK\5\6");
+    append_fields(&zip->entries, "422442",
+                  (uint64_t[]){ 0, zip->count, zip->count, size, offset, 0 });
+    return fuzz_keep(&zip->entries);
+}
+
+/* A zip that is accepted gives its last file as it was packed. */
+static void run_zip(struct slice input)
+{
+    static const uint32_t modes[] = { S_IFREG | 04755, S_IFDIR | 0755, S_IFLNK | 0777, S_IFIFO, 0 };
+    struct damage damage = draw_damage(&input);
+    struct zip zip = { 0 };
+    while (zip.count < 10 && input.size) {
+        uint32_t mode = DRAW_FROM(&input, modes);
+        const char *name = draw_entry_name(&input), *target = draw_entry_name(&input);
+        add_zip_entry(&zip, name, mode, S_ISLNK(mode) ? target : S_ISDIR(mode) ? "" : "x");
+    }
+    add_zip_entry(&zip, ZIP_MARKER, S_IFREG | 0644, ZIP_MARKER_TEXT);
+    bool is_plain = zip.count == 1 && !damage.kind;
+    bool is_unpacked = unpack_inside(with_damage(finish_zip(&zip), damage));
+    REQUIRE(is_unpacked || !is_plain);
+    struct buf text = { 0 };
+    struct err err;
+    /* No checksum covers a name or a mode, so damage can leave it out. */
+    if (is_unpacked &&
+        (file_read(fuzz_path("unpacked/" ZIP_MARKER), KIB, &text, &err) == 0 || !damage.kind))
+        REQUIRE(strcmp(buf_text(&text), ZIP_MARKER_TEXT) == 0);
+    buf_free(&text);
+    remove_unpacked();
+}
+
+static void seed_zip(void)
+{
+    SEED("0000", "");
+    SEED("0000", "1000000"
+                 "0020000"
+                 "2100020"); /* a directory, a file in it, a link to that */
+    SEED("0000", "2000400"
+                 "0050000"); /* a link out, and a file through it */
+    SEED("20O1", "");        /* damaged data */
+}
+
 FUZZ_TARGET("codecs", "BZh1 1AY&SY \x17rE8P\x90 \x04\x22\x4D\x18 \x28\xB5\x2F\xFD \x50\x2A\x4D\x18",
             { run_any_bytes, seed_any_bytes }, { run_round_trip, seed_round_trip },
-            { run_bzip2_ranges, seed_bzip2_ranges }, { run_archive, seed_archive })
+            { run_bzip2_ranges, seed_bzip2_ranges }, { run_archive, seed_archive },
+            { run_zip, seed_zip })

@@ -137,6 +137,26 @@ void append_piece(struct buf *out, struct slice piece)
     buf_append(out, piece);
 }
 
+struct damage draw_damage(struct slice *input)
+{
+    struct damage damage = { .kind = draw_below(input, 3) };
+    damage.place = draw_place(input, UINT16_MAX);
+    damage.mask = draw_below(input, 256);
+    return damage;
+}
+
+struct slice with_damage(struct slice bytes, struct damage damage)
+{
+    if (!damage.kind || !bytes.size)
+        return bytes;
+    size_t place = damage.place % bytes.size;
+    if (damage.kind == 1)
+        return fuzz_copy((struct slice){ bytes.data, place });
+    struct slice copy = fuzz_copy(bytes);
+    ((uint8_t *)copy.data)[place] ^= damage.mask;
+    return copy;
+}
+
 struct slice fuzz_copy(struct slice bytes)
 {
     return (struct slice){ memcpy(arena_alloc(&fuzz_arena, bytes.size), bytes.data, bytes.size),

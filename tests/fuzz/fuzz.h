@@ -74,6 +74,14 @@ char *draw_text(struct slice *input) NEVER_NULL;
 struct slice draw_piece(struct slice *input);
 void append_piece(struct buf *out, struct slice piece);
 
+/* What a disk may do to a file: nothing, cut it short, or change a byte. It takes four bytes. */
+struct damage {
+    unsigned kind, mask;
+    size_t place;
+};
+struct damage draw_damage(struct slice *input);
+struct slice with_damage(struct slice bytes, struct damage damage);
+
 /* Both return a copy that ends where its allocation does. The second frees `buf`. */
 struct slice fuzz_copy(struct slice bytes);
 struct slice fuzz_keep(struct buf *buf);

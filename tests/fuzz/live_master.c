@@ -1,24 +1,22 @@
 #include "tests/fuzz/live_master.h"
 
-#include <unistd.h>
-
 #include "base/file.h"
 #include "net/address.h"
 
 #define TICK_MS 250
-#define READ_SIZE (16 * KIB)
 
 struct master live_master;
+struct live_server live_calls, live_status;
 
 static struct master_options options = { .secret = { "0123456789abcdef0123456789abcdef" },
                                          .status.url = "http://master" };
-static struct address addresses[LIVE_STATUS + 1];
-static VEC(int) held;
 
-static int listen_at(enum live_listener listener, const char *name)
+static int listen_at(struct live_server *server, const char *name)
 {
     struct err err;
-    int fd = address_listen(fuzz_socket(name), &addresses[listener], &err);
+    server->loop = live_master.loop;
+    server->address = xstrdup(fuzz_socket(name));
+    int fd = address_listen(server->address, &(struct address){ 0 }, &err);
     REQUIRE_OK(fd, &err);
     return fd;
 }
@@ -27,11 +25,11 @@ static int listen_at(enum live_listener listener, const char *name)
 static void start_listeners(void)
 {
     struct err err;
-    options.state_dir = xstrdup(fuzz_path("state"));
-    options.listen_fd = listen_at(LIVE_CALLS, "calls");
-    options.status.fd = listen_at(LIVE_STATUS, "status");
-    REQUIRE_OK(settings_assign(&options.settings, "weft.queue.small.max.cores=1", &err), &err);
     live_master = (struct master){ .options = &options, .loop = loop_new() };
+    options.state_dir = xstrdup(fuzz_path("state"));
+    options.listen_fd = listen_at(&live_calls, "calls");
+    options.status.fd = listen_at(&live_status, "status");
+    REQUIRE_OK(settings_assign(&options.settings, "weft.queue.small.max.cores=1", &err), &err);
     live_master.staging.root = xstrdup(fuzz_path("state/staging"));
     REQUIRE_OK(sharing_load(&live_master.sharing, &options.settings, &err), &err);
     REQUIRE_OK(master_serve_calls(&live_master, &err), &err);
@@ -58,7 +56,7 @@ static void load_state(void)
 static void forget_state(void)
 {
     struct master *master = &live_master;
-    live_master_hang_up();
+    live_hang_up(&live_calls);
     cluster_free(&master->cluster);
     vec_free(&master->tokens.records);
     arena_free(&master->tokens.arena);
@@ -103,48 +101,20 @@ void live_master_tick(void)
     history_enforce_limits(&live_master);
 }
 
-static void serve(void)
+const char *live_master_token(enum role role, const char *subject)
 {
-    for (size_t i = 0; i < 4; i++) /* to accept, read, write and close */
-        REQUIRE(event_base_loop(live_master.loop, EVLOOP_NONBLOCK) >= 0);
+    struct token token = token_make(&options.secret, role, subject);
+    return arena_strdup(&fuzz_arena, token.text);
 }
 
-static struct live_reply parse_reply(struct slice bytes)
+const char *live_master_create_user(const char *name)
 {
-    const char *end = memmem(bytes.data, bytes.size, "\r\n\r\n", 4);
-    REQUIRE(end && slice_starts_with(bytes, "HTTP/1."));
-    struct slice head = { bytes.data, (size_t)(end - bytes.data) + 4 };
-    return (struct live_reply){ (int)strtol(head.data + strlen("HTTP/1.1 "), NULL, 10), head,
-                                slice_from(bytes, head.size) };
-}
-
-struct live_reply live_master_ask(enum live_listener listener, const char *head, struct slice body)
-{
-    struct err err;
-    int fd = address_connect(addresses[listener].text, &(struct socket_wait){ 0, -1 }, &err);
-    REQUIRE_OK(fd, &err);
-    struct buf bytes = { 0 };
-    buf_printf(&bytes, "%sContent-Length: %zu\r\n\r\n", head, body.size);
-    buf_append(&bytes, body);
-    REQUIRE(write(fd, bytes.data, bytes.size) == (ssize_t)bytes.size);
-    bytes.size = 0;
-    for (ssize_t got = READ_SIZE; got == READ_SIZE; bytes.size += got > 0 ? (size_t)got : 0) {
-        serve();
-        got = read(fd, buf_reserve(&bytes, READ_SIZE), READ_SIZE);
-    }
-    struct slice reply = fuzz_keep(&bytes);
-    if (!reply.size) {
-        vec_push(&held, fd);
-        return (struct live_reply){ 0 };
-    }
-    (void)close(fd);
-    return parse_reply(reply);
-}
-
-void live_master_hang_up(void)
-{
-    VEC_EACH (fd, &held)
-        (void)close(*fd);
-    vec_free(&held);
-    serve();
+    Pb__CreateToken request = PB__CREATE_TOKEN__INIT;
+    request.name = (char *)name;
+    request.role = "user";
+    const Pb__CreateTokenReply *reply =
+        live_call(&live_calls, &request.base, &pb__create_token_reply__descriptor,
+                  live_master_token(ROLE_OPERATOR, "secret"));
+    REQUIRE(reply);
+    return reply->token;
 }

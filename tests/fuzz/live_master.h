@@ -1,11 +1,11 @@
-/* A master in this process, on Unix sockets, with its database in memory. Its loop runs only
- * inside these functions, so an input always takes the same course. */
+/* A master in this process, on Unix sockets, with its database in memory. */
 #pragma once
 
 #include "master/shell.h"
-#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/live_server.h"
 
 extern struct master live_master;
+extern struct live_server live_calls, live_status; /* its listeners */
 
 /* It starts with no state. */
 void live_master_start(void);
@@ -14,17 +14,7 @@ void live_master_stop(void);
 void live_master_restart(void);
 void live_master_tick(void);
 
-enum live_listener {
-    LIVE_CALLS,
-    LIVE_STATUS,
-};
-
-struct live_reply {
-    int status; /* 0 if the request is being held */
-    struct slice head, body;
-};
-
-/* `head` lacks only the length and the empty line. */
-struct live_reply live_master_ask(enum live_listener listener, const char *head, struct slice body);
-/* Closes the connections of requests that were held. */
-void live_master_hang_up(void);
+/* One that is made from its secret. */
+const char *live_master_token(enum role role, const char *subject);
+/* Returns the user's token. */
+const char *live_master_create_user(const char *name);

@@ -1,6 +1,7 @@
 /* The parts of the rpc target. Each takes a sequence of calls to one live server. */
 #pragma once
 
+#include "net/rpc_client.h"
 #include "tests/fuzz/messages.h"
 
 void run_master_calls(struct slice input);
@@ -13,3 +14,5 @@ void run_app_master_calls(struct slice input);
 void seed_app_master_calls(void);
 void run_fetches(struct slice input);
 void seed_fetches(void);
+/* A client of the one that those go to. FUZZ_JOB's directory there is the fuzzer's own. */
+struct rpc_client *live_shuffle_server(void);

@@ -56,22 +56,11 @@ static struct callers {
     uint64_t sequence;
 } callers;
 
-/* Returns the body of a successful reply. `data` is NULL if the call fails, or is held. */
-static struct slice post(const char *name, const char *token, struct slice body)
-{
-    const char *head = arena_printf(
-        &fuzz_arena, "POST " RPC_PATH "%s HTTP/1.1\r\nAuthorization: Bearer %s\r\n", name, token);
-    struct live_reply reply = live_master_ask(LIVE_CALLS, head, body);
-    return reply.status == 200 ? reply.body : (struct slice){ 0 };
-}
-
 static const char *token_of(enum role role)
 {
     if (role == ROLE_USER)
         return callers.user_token;
-    struct token token =
-        token_make(&live_master.options->secret, role, role == ROLE_JOB ? callers.job : "secret");
-    return arena_strdup(&fuzz_arena, token.text);
+    return live_master_token(role, role == ROLE_JOB ? callers.job : "secret");
 }
 
 /* Returns NULL if the call fails, or is held. */
@@ -80,13 +69,7 @@ static void *call(const ProtobufCMessage *request, enum role role)
     size_t i = 0;
     while (methods[i].request != request->descriptor)
         i++;
-    struct buf body = { 0 };
-    message_pack(request, &body);
-    struct slice bytes = post(request->descriptor->short_name, token_of(role), fuzz_keep(&body));
-    struct err err;
-    void *reply = bytes.data ? message_unpack(&fuzz_arena, methods[i].reply, bytes, &err) : NULL;
-    REQUIRE(reply || !bytes.data);
-    return reply;
+    return live_call(&live_calls, request, methods[i].reply, token_of(role));
 }
 
 static void send_heartbeat(size_t worker, struct slice *input)
@@ -216,7 +199,8 @@ static void make_any_call(struct slice *input)
 static void post_any_bytes(struct slice *input)
 {
     size_t method = draw_below(input, COUNT_OF(methods));
-    post(methods[method].request->short_name, token_of(methods[method].role), draw_piece(input));
+    live_post(&live_calls, methods[method].request->short_name, token_of(methods[method].role),
+              draw_piece(input));
 }
 
 static void pass_time(struct slice *input)
@@ -230,7 +214,7 @@ static void hang_up_or_restart(struct slice *input)
     if (draw_below(input, 2))
         live_master_restart();
     else
-        live_master_hang_up();
+        live_hang_up(&live_calls);
 }
 
 static void look_at_status(struct slice *input)
@@ -272,13 +256,7 @@ void run_master_calls(struct slice input)
         pass_time,     hang_up_or_restart, post_any_bytes,    look_at_status,
     };
     live_master_start();
-    callers = (struct callers){ .job = FUZZ_JOB };
-    Pb__CreateToken create = PB__CREATE_TOKEN__INIT;
-    create.name = "ann";
-    create.role = "user";
-    const Pb__CreateTokenReply *created = call(&create.base, ROLE_OPERATOR);
-    REQUIRE(created);
-    callers.user_token = created->token;
+    callers = (struct callers){ .job = FUZZ_JOB, .user_token = live_master_create_user("ann") };
     for (size_t i = 0; i < 2; i++) {
         report_as_workers(&SLICE_EMPTY);
         submit_job(&SLICE_EMPTY);

@@ -39,6 +39,13 @@ static void start_server(void)
         &(struct rpc_peer){ .address = server.address.text, .token = server.token.text });
 }
 
+struct rpc_client *live_shuffle_server(void)
+{
+    if (!server.client)
+        start_server();
+    return server.client;
+}
+
 static const char *choose_job(struct slice *input, const char *field)
 {
     (void)field;
@@ -69,8 +76,7 @@ static void check_reply(const Pb__Fetch *request, struct slice file)
 
 void run_fetches(struct slice input)
 {
-    if (!server.client)
-        start_server();
+    struct rpc_client *client = live_shuffle_server();
     const Pb__Fetch *request =
         draw_message(&input, &pb__fetch__descriptor, (struct chooser){ .text = choose_job });
     struct slice file = with_index_sealed(input, map_output_seed(FUZZ_JOB, 0));
@@ -78,7 +84,7 @@ void run_fetches(struct slice input)
     fuzz_file(path_name(path), file);
     free(path);
     struct err err;
-    if (rpc_start(server.client, &request->base, &err) < 0)
+    if (rpc_start(client, &request->base, &err) < 0)
         REQUIRE_KIND(&err, ERR_DENIED);
     else
         check_reply(request, file);

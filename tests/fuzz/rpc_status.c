@@ -69,7 +69,7 @@ void ask_for_status(struct slice *input, const char *job, const char *token)
     buf_printf(&head, "%s HTTP/1.1\r\nAuthorization: Bearer ", draw_word(input));
     buf_printf(&head, "%s\r\n", has_token ? token : draw_word(input));
     struct live_reply reply =
-        live_master_ask(LIVE_STATUS, arena_copy(&fuzz_arena, fuzz_keep(&head)), SLICE_EMPTY);
+        live_ask(&live_status, arena_copy(&fuzz_arena, fuzz_keep(&head)), SLICE_EMPTY);
     REQUIRE(reply.status && reply.status < 500);
     if (!has_header(reply, "application/json"))
         return;

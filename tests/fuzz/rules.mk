@@ -6,8 +6,8 @@ FUZZ_BUILD ?= build/fuzz
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o, \
                 $(filter-out %_main.c,$(wildcard tests/fuzz/*.c)))
 
-# For clock.c.
-FUZZ_LINK = $(LINK) -Wl,--wrap=clock_gettime,--wrap=nanosleep
+# For clock.c and daemons_handlers.c.
+FUZZ_LINK = $(LINK) -Wl,--wrap=clock_gettime,--wrap=nanosleep,--wrap=app_master_end
 
 .PHONY: fuzz fuzzer fuzz-seeds
 
