@@ -15,6 +15,7 @@ PAGES = sorted(
     str(path.relative_to(ROOT)) for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 )
 READER = 41100  # the reader's uid, where the tests run as root
+NO_CLUSTER = {"WEFT_MASTER": None, "WEFT_SECRET_FILE": None}
 
 Block = collections.namedtuple("Block", "language text")
 FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.S | re.M)
@@ -28,6 +29,19 @@ def commands_of(page):
     """A block is commands unless it names another language, such as `text`."""
     shells = ("", "sh", "bash", "shell", "console")
     return [block.text for block in blocks_of(page) if block.language in shells]
+
+
+def documented(page, piece):
+    """The page's one block of commands that has this piece of text."""
+    (block,) = [text for text in commands_of(page) if piece in text]
+    return block
+
+
+def replaced(commands, stand_ins):
+    for placeholder, value in stand_ins.items():
+        assert placeholder in commands
+        commands = commands.replace(placeholder, value)
+    return commands
 
 
 def prose_of(page):

@@ -85,7 +85,7 @@ def base_tarball():
     listed = subprocess.check_output(
         [INSTALL_PACKAGES, "--list", "build", "deb", "image"], text=True
     )
-    packages = {*listed.split(), "git"}
+    packages = {*listed.split(), "git", "systemd"}
     tarball, contents = CACHE / "base.tar", CACHE / "base.packages"
     if not (tarball.exists() and contents.exists() and packages <= {*contents.read_text().split()}):
         CACHE.mkdir(parents=True, exist_ok=True)

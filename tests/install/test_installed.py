@@ -1,36 +1,9 @@
 """weft runs with its checkout gone. Each test installs the last commit in a new container."""
 
 import subprocess
-import uuid
-from contextlib import contextmanager
 
-import pytest
-from engine import running_engine
-from harness import BUILD, ROOT
-
-
-@pytest.fixture(scope="module")
-def engine():
-    with running_engine() as running:
-        yield running
-
-
-@contextmanager
-def container(engine, *files):
-    """Yields a function that runs a script there. The files are in /tmp."""
-    name = f"weft-test-{uuid.uuid4().hex[:8]}"
-    engine.run("docker", "run", "-d", "--init", "--name", name, engine.base, "sleep", "infinity")
-
-    def run(script, user="root"):
-        options = ["-u", user, "-w", "/tmp", "-e", "HOME=/tmp/home"]
-        return engine.run("docker", "exec", *options, name, "bash", "-exc", script)
-
-    try:
-        for file in files:
-            engine.run("docker", "cp", file, f"{name}:/tmp/")
-        yield run
-    finally:
-        engine.run("docker", "rm", "--force", name)
+from containers import container
+from harness import ROOT
 
 
 def test_from_a_clone(engine, tmp_path):
@@ -51,14 +24,9 @@ def test_from_a_clone(engine, tmp_path):
         assert output == "a\t1\nb\t2\n" * 2 + "b a b\n"
 
 
-def test_from_the_deb_with_only_its_dependencies(engine):
-    archive = max(BUILD.glob("weft-*.tar.gz"), key=lambda path: path.stat().st_mtime)
-    with container(engine, archive) as run:
-        run(f"""mkdir source; tar -xf {archive.name} -C source --strip-components 1
-            cd source; scripts/install-packages build deb; make -s deb; mv build/*.deb ..
-            grep -rhoP 'LAZY_LIBRARY\\(\\w+, "\\K[^"]+' --include='*.c' --exclude-dir=tests >../lazy
-            cd ..; rm -r source {archive.name}
-            apt-mark auto $(apt-mark showmanual | grep -vx apt) >/dev/null
+def test_from_the_deb_with_only_its_dependencies(engine, deb):
+    with container(engine, deb, deb.with_name("lazy")) as run:
+        run("""apt-mark auto $(apt-mark showmanual | grep -vx apt) >/dev/null
             apt-get -qq install --no-install-recommends ./weft_*.deb
             apt-get -qq -o APT::AutoRemove::RecommendsImportant=false \
                 -o APT::AutoRemove::SuggestsImportant=false autoremove --purge
