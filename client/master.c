@@ -46,6 +46,7 @@ int command_master(const struct invocation *invocation, struct err *err)
     struct address bound;
     if ((master.listen_fd = address_listen(listen, &bound, err)) < 0)
         return err_wrap(err, "--listen");
+    address_warn_of_hidden_loopback(master.listen_fd, bound.text);
     if (status_listener_open(&master.status, &status, &session, err) < 0)
         return -1;
     log_info("listening on %s; status on %s/status", bound.text, master.status.url);

@@ -31,6 +31,7 @@ static int open_listener(struct worker_options *worker, const char *advertise, s
     struct address bound;
     if ((worker->listen_fd = address_listen(worker->listen, &bound, err)) < 0)
         return err_wrap(err, "--listen");
+    address_warn_of_hidden_loopback(worker->listen_fd, bound.text);
     struct address own = advertise ? address_advertised(bound.text, advertise)
                                    : await_own_address(bound.text, worker->master);
     worker->address = arena_strdup(arena, own.text);

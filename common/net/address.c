@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 
 struct host_and_port {
@@ -74,16 +75,22 @@ struct address address_advertised(const char *bound, const char *advertised)
     return address_combine(advertised, text_ends_with(advertised, ":0") ? bound : advertised);
 }
 
-/* Connecting a datagram socket only chooses a route. */
-static bool find_source(const struct addrinfo *peer, struct host_and_port *source)
+/* In numbers. */
+static bool find_own_end(int fd, struct host_and_port *parts)
 {
     struct sockaddr_storage own;
     socklen_t size = sizeof own;
+    return getsockname(fd, (struct sockaddr *)&own, &size) == 0 &&
+           getnameinfo((struct sockaddr *)&own, size, parts->host, sizeof parts->host, parts->port,
+                       sizeof parts->port, NI_NUMERICHOST | NI_NUMERICSERV) == 0;
+}
+
+/* Connecting a datagram socket only chooses a route. */
+static bool find_source(const struct addrinfo *peer, struct host_and_port *source)
+{
     int fd = socket(peer->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    bool found = fd >= 0 && connect(fd, peer->ai_addr, peer->ai_addrlen) == 0 &&
-                 getsockname(fd, (struct sockaddr *)&own, &size) == 0 &&
-                 getnameinfo((struct sockaddr *)&own, size, source->host, sizeof source->host, NULL,
-                             0, NI_NUMERICHOST) == 0;
+    bool found =
+        fd >= 0 && connect(fd, peer->ai_addr, peer->ai_addrlen) == 0 && find_own_end(fd, source);
     if (fd >= 0)
         (void)close(fd);
     return found;
@@ -108,18 +115,18 @@ static int route_from(const struct host_and_port *peer, bool only_ipv4,
 
 int address_towards(const char *bound, const char *peer, struct address *own, struct err *err)
 {
-    struct host_and_port parts, peer_parts;
+    struct host_and_port parts, peer_parts, source = { "", "" };
     bool any_ipv4 = text_starts_with(bound, "0.0.0.0:");
     if (!split(bound, &parts) || !(any_ipv4 || strcmp(parts.host, "::") == 0)) {
         (void)snprintf(own->text, sizeof own->text, "%s", bound);
         return 0;
     }
     bool is_local = address_is_loopback(peer) || !split(peer, &peer_parts);
-    if (!is_local && route_from(&peer_parts, any_ipv4, &parts, err) < 0)
+    if (!is_local && route_from(&peer_parts, any_ipv4, &source, err) < 0)
         return -1;
-    if (is_local || address_is_loopback(join(parts.host, parts.port).text))
-        (void)gethostname(parts.host, sizeof parts.host - 1);
-    *own = join(parts.host, parts.port);
+    if (is_local || address_is_loopback(join(source.host, parts.port).text))
+        (void)gethostname(source.host, sizeof source.host - 1);
+    *own = join(source.host, parts.port);
     return 0;
 }
 
@@ -193,15 +200,20 @@ int address_listen(const char *address, struct address *bound, struct err *err)
     if (fd < 0)
         return err_wrap(err, "listen on %s", address);
     (void)snprintf(bound->text, sizeof bound->text, "%s", address);
-    struct host_and_port parts;
-    struct sockaddr_storage own;
-    socklen_t size = sizeof own;
-    if (!address_is_unix(address) && split(address, &parts) &&
-        getsockname(fd, (struct sockaddr *)&own, &size) == 0 &&
-        getnameinfo((struct sockaddr *)&own, size, NULL, 0, parts.port, sizeof parts.port,
-                    NI_NUMERICSERV) == 0)
-        *bound = join(parts.host, parts.port);
+    struct host_and_port parts, own;
+    if (!address_is_unix(address) && split(address, &parts) && find_own_end(fd, &own))
+        *bound = join(parts.host, own.port);
     return fd;
+}
+
+void address_warn_of_hidden_loopback(int fd, const char *bound)
+{
+    struct host_and_port own;
+    if (!address_is_loopback(bound) && find_own_end(fd, &own) &&
+        address_is_loopback(join(own.host, own.port).text))
+        log_warn(
+            "%s is at %s on this host, so no other host can reach it; give --listen 0.0.0.0:%s",
+            bound, own.host, own.port);
 }
 
 static bool start_connection(int fd, const struct sockaddr *to, socklen_t size,

@@ -28,5 +28,7 @@ int address_towards(const char *bound, const char *peer, struct address *own, st
 
 /* Returns a non-blocking listening socket, and its address with any port 0 filled in. */
 int address_listen(const char *address, struct address *bound, struct err *err);
+/* For a daemon's --listen. Debian's /etc/hosts makes the host's own name stand for 127.0.1.1. */
+void address_warn_of_hidden_loopback(int fd, const char *bound);
 /* Returns a non-blocking socket. */
 int address_connect(const char *address, const struct socket_wait *wait, struct err *err);
