@@ -6,37 +6,38 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT, free_address, read_parts
-from manual import PAGES, Desk, anchors_of, blocks_of, commands_of, prose_of
+from manual import NO_CLUSTER, PAGES, Desk, anchors_of, blocks_of, commands_of, documented, prose_of
 from s3_fixtures import variables_for
 
-COMPOSE = "tests/compose/test_compose.py::"
+COMPOSE = "tests/compose/test_compose.py"
+SYSTEMD = "tests/install/test_systemd.py"
+TARGETS = "tests/manual/test_targets.py"
+NOT_RUN = None
 
 # Each block of commands is run here unless it is in this table, by its page and a piece of its
-# text. The value is the test, script or target that runs it or its like, or None for nothing.
+# text. The value is the file that runs it: a test that reads the block from the page, or a script.
 RUN_ELSEWHERE = {
     ("README.md", "scripts/demo"): ".ci/run",
-    ("README.md", "docker compose up"): COMPOSE + "readme_output",
-    ("CONTRIBUTING.md", "scripts/install-packages"): ".ci/run",
-    ("CONTRIBUTING.md", "simulator trace"): "make sim",
-    ("docs/containers.md", "--scale"): COMPOSE + "test_a_job_outlives_a_killed_worker",
-    ("docs/containers.md", "my_job.c"): COMPOSE + "test_a_c_job_and_a_python_job",
-    ("docs/containers.md", "--role user"): COMPOSE + "test_a_named_user",
-    ("docs/containers.md", "--profile s3"): COMPOSE + "test_the_s3_profile",
-    ("docs/failures.md", "make chaos"): "make chaos",
-    ("docs/fuzzing.md", "FUZZ_SECONDS"): "make fuzz",
-    ("docs/fuzzing.md", "make fuzzer"): "make fuzz",
-    ("docs/hadoop-commands.md", "-r hadoop"): None,  # Debian has no mrjob
-    ("docs/installing.md", "--now weft-master"): None,  # these three need a host of their own
-    ("docs/installing.md", "--now weft-worker"): None,
-    ("docs/installing.md", "kubectl"): None,
-    ("docs/monitoring.md", "--cacert"): (
-        "tests/cluster/test_status_access.py::test_a_made_certificate_verifies"
-    ),
-    ("docs/performance.md", "make bench"): "make bench",
-    ("docs/storage.md", "make bench-s3"): "make bench-s3",
+    ("README.md", "docker compose up"): COMPOSE,
+    ("CONTRIBUTING.md", "scripts/install-packages"): TARGETS,
+    ("CONTRIBUTING.md", "simulator trace"): TARGETS,
+    ("docs/containers.md", "--scale"): COMPOSE,
+    ("docs/containers.md", "my_job.c"): COMPOSE,
+    ("docs/containers.md", "--role user"): COMPOSE,
+    ("docs/containers.md", "--profile s3"): COMPOSE,
+    ("docs/failures.md", "make chaos"): TARGETS,
+    ("docs/fuzzing.md", "FUZZ_SECONDS"): TARGETS,
+    ("docs/fuzzing.md", "make fuzzer"): TARGETS,
+    ("docs/hadoop-commands.md", "-r hadoop"): "tests/manual/test_mrjob.py",
+    ("docs/installing.md", "--now weft-master"): SYSTEMD,
+    ("docs/installing.md", "--now weft-worker"): SYSTEMD,
+    ("docs/installing.md", "kubectl apply"): "tests/manual/test_kubernetes.py",
+    ("docs/installing.md", "kubectl exec"): NOT_RUN,  # it takes a node, and the page says so
+    ("docs/monitoring.md", "--cacert"): "tests/cluster/test_status_access.py",
+    ("docs/performance.md", "make bench"): TARGETS,
+    ("docs/storage.md", "make bench-s3"): TARGETS,
 }
 
-NO_CLUSTER = {"WEFT_MASTER": None, "WEFT_SECRET_FILE": None}
 ON_A_CLUSTER = [f"docs/{name}.md" for name in ("api", "monitoring", "pages", "sharing", "tuning")]
 
 # What some of each page's output directories then hold.
@@ -128,13 +129,16 @@ def test_each_built_in_jobs_help_has_an_example_that_works():
 
 @pytest.mark.parametrize(("page", "piece"), RUN_ELSEWHERE)
 def test_a_block_that_is_run_elsewhere_has_its_runner(page, piece):
-    assert sum(piece in text for text in commands_of(page)) == 1, "it must name one block"
-    runner = RUN_ELSEWHERE[page, piece]
-    if runner and runner.startswith("make "):
-        assert runner.removeprefix("make ") in make_targets()
-    elif runner:
-        path, _, function = runner.partition("::")
-        assert (f"def {function}" if function else piece) in (ROOT / path).read_text()
+    block, runner = documented(page, piece), RUN_ELSEWHERE[page, piece]
+    if runner is NOT_RUN:
+        return
+    text = (ROOT / runner).read_text()
+    if runner.endswith(".py"):
+        assert f'documented("{page}", "{piece}")' in text
+    else:
+        assert {line.partition("#")[0].strip() for line in block.splitlines()} <= {
+            *text.split("\n")
+        }
 
 
 def test_links_lead_somewhere():

@@ -9,7 +9,8 @@ import time
 from contextlib import contextmanager, suppress
 
 import pytest
-from harness import Cluster, free_address, wait_until
+from harness import Cluster, free_address, run_tool, wait_until
+from manual import documented, replaced
 from namespaces import Network, needs_namespaces
 from status_client import Api, monitor_of, new_token
 from team import AS_IN_A_CONTAINER, Team, needs_root
@@ -166,7 +167,10 @@ def test_a_made_certificate_verifies_and_lasts(master):
     with serving(master, "--status-tls", "on"):
         api = Api(master.status_address, link["url"].partition("#")[2], pinned)
         assert "Secure" in api.ask("/signin", "POST").headers["Set-Cookie"]
-        assert api.get("/status")["workers"] == []
+        command = documented("docs/monitoring.md", "--cacert")
+        command = replaced(command, {"master-host:8088": master.status_address})
+        env = {**master.env, "TOKEN": new_token(master, "dashboard"), "no_proxy": "*"}
+        assert '"workers":' in run_tool("sh", "-c", command, cwd=path.parent, env=env)
     key = openssl("x509", "-in", path, "-noout", "-pubkey")
     with serving(master, "--status-tls", "on", "--status-url", "https://weft.test/prefix/"):
         assert master.json("ui")["url"].startswith("https://weft.test/prefix/signin#")

@@ -8,6 +8,7 @@ import uuid
 import pytest
 from engine import running_engine
 from harness import ROOT, free_address, wait_until
+from manual import documented
 
 WORDS = [f"w{number * number % 97}" for number in range(6000)]
 ONE_TRY = "-D mapreduce.map.maxattempts=1"
@@ -15,13 +16,6 @@ ONE_TRY = "-D mapreduce.map.maxattempts=1"
 
 def word_counts(words):
     return sorted(f"{word}\t{count}" for word, count in collections.Counter(words).items())
-
-
-def documented(page, marker):
-    """The page's one block of commands that has `marker`."""
-    blocks = re.findall(r"^```\w*\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
-    (block,) = [block for block in blocks if marker in block]
-    return block
 
 
 class Compose:
@@ -198,7 +192,7 @@ def test_a_job_outlives_a_killed_worker_a_master_restart_and_scaling(compose):
     job = compose.start_held_job("shaken")
     compose.engine.run("docker", "kill", compose.hosts_at_work("shaken", 3)[0])
     compose("restart", "master")
-    compose("up", "-d", "--wait", "--scale", "worker=5")
+    compose.script(documented("docs/containers.md", "--scale"))
     compose.hosts_at_work("shaken", 5)
     compose.shell(f"touch shaken/go; weft job wait {job}")
     assert compose.counts("shaken/out") == word_counts(WORDS)
