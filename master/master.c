@@ -78,7 +78,7 @@ int master_run(const struct master_options *options, struct err *err)
         (options->status.fd >= 0 && master_serve_status(&master, err) < 0))
         return -1;
     tokens_dismiss_revoked(&master); /* the last master may have stopped just short of that */
-    if (options->durable) /* or one that is restarted often would never sweep */
+    if (options->durable)            /* or one that is restarted often would never sweep */
         on_sweep(&master);
     loop_every(master.loop, TICK_MS, on_tick, &master);
     loop_every(master.loop, SWEEP_MS, on_sweep, &master);

@@ -151,7 +151,11 @@ static void describe_values(const struct known_setting *known, struct buf *out)
         buf_printf(out, "true or false");
         break;
     case TYPE_INTEGER:
-        buf_printf(out, "a whole number from %.0f to %.0f", known->low, known->high);
+        buf_printf(out, "a whole number from %.0f ", known->low);
+        if (known->high < (double)INT64_MAX)
+            buf_printf(out, "to %.0f", known->high);
+        else
+            buf_printf(out, "up");
         break;
     case TYPE_BYTES:
         buf_printf(out, "bytes, such as 4096 or 64m");

@@ -187,6 +187,8 @@ COUNT = "groupby --key 1 --count"
         (SUM, [b'"a"\t"1"\n'], "give --quotes"),
         (COUNT + " --header", [b"Report\t\nk\tn\na\t1\n"], "looks like a title"),
         (COUNT + " --header", [b"k\tn\na\t1\nk\tn\n"], "the header comes again"),
+        (COUNT + " --header", [b"\xef\xbb\xbfk\tn\na\t1\n" * 2], "the header comes again"),
+        ("groupby --key ab --count --header", [b"Ab\tAB\n"], "2 columns of"),
         (COUNT + " --header", [b"k\tn\na\t1\n", b"k\tm\na\t1\n"], "the same columns"),
         (COUNT + " --header", [b"k\tn\na\t1\n", b"n\tn\na\t1\n"], "the same columns"),
         (COUNT + " --separator ab", [b""], "--separator is 'ab'"),
@@ -295,3 +297,21 @@ def test_topk_when_every_row_beats_the_last(run, top):
     lines = [b"%d\n" % n for n in range(140_000)]
     assert run("topk", "--key", 1, "--top", top, b"".join(lines)) == [b"".join(lines[::-1][:top])]
     assert top > 10 or run.counters["Map output records"] == top
+
+
+def test_names_match_in_any_case_unless_it_tells_them_apart(run):
+    files = b'Name,"Sum, net"\nada,1\n', b'"SUM, NET",NAME\n2,ada\n'
+    assert run("groupby", *CSV, "--key", "name", "--sum", "sum, net", *files) == [b"ada,3\n"]
+    assert run("groupby", *CSV, "--key", "N", "--sum", "n", b"n,N\n1,a\n") == [b"a,1\n"]
+
+
+def test_byte_order_marks_of_joined_files_are_no_part_of_a_key(run):
+    assert run("groupby", "--key", 1, "--sum", 2, b"\xef\xbb\xbfada\t1\n" * 2) == [b"ada\t2\n"]
+
+
+def test_words_in_options_may_be_in_any_case(run):
+    options = "--type", "LEFT", "--broadcast", "Right", "--separator", "TAB", "--key", 1
+    assert b"".join(run("join", *options, b"a\t1\nb\t2\n", b"a\tx\n")) == b"a\t1\tx\nb\t2\t\n"
+    assert "--broadcast LEFT: this join keeps" in run(
+        "join", *options, "--broadcast", "LEFT", b"a\t1\n", b"a\tx\n", fails=True
+    )

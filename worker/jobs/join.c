@@ -1,6 +1,7 @@
 /* join: pairs the rows of two tables that have equal keys. One side is held while the other streams
  * past: all of it in each map if it is small, or else one key's rows at a time in the reducers. */
 #include <stdlib.h>
+#include <strings.h>
 
 #include "join_rows.h"
 #include "join_skew.h"
@@ -250,8 +251,8 @@ static void choose_method(struct weft_task *task, struct weft_job *job)
 {
     held = stored_size(task, LEFT) < stored_size(task, RIGHT) ? LEFT : RIGHT;
     const char *broadcast = choose_broadcast(task, held);
-    if (strcmp(broadcast, "left") == 0 || strcmp(broadcast, "right") == 0) {
-        held = *broadcast == 'l' ? LEFT : RIGHT;
+    if (strcasecmp(broadcast, "left") == 0 || strcasecmp(broadcast, "right") == 0) {
+        held = strcasecmp(broadcast, "left") == 0 ? LEFT : RIGHT;
         if (sides[held].keeps_unmatched)
             weft_reject(task,
                         "--broadcast %s: this join keeps that side's unmatched rows, which "
@@ -262,7 +263,7 @@ static void choose_method(struct weft_task *task, struct weft_job *job)
         job->map_setup = load_index;
         job->map = map_with_index;
         job->map_cleanup = keep_index;
-    } else if (strcmp(broadcast, "none") != 0) {
+    } else if (strcasecmp(broadcast, "none") != 0) {
         weft_reject(task, "--broadcast is '%s' but must be left, right or none", broadcast);
     }
     streamed = !held;
@@ -302,10 +303,10 @@ static void configure(struct weft_task *task, struct weft_job *job)
     if (!sides[LEFT].keys.count || sides[LEFT].keys.count != sides[RIGHT].keys.count)
         weft_reject(task, "give --key, or --left-key and --right-key with as many columns each");
     const char *type = weft_option(task, "--type");
-    sides[RIGHT].keeps_unmatched = type && strcmp(type, "full") == 0;
+    sides[RIGHT].keeps_unmatched = type && strcasecmp(type, "full") == 0;
     sides[LEFT].keeps_unmatched =
-        sides[RIGHT].keeps_unmatched || (type && strcmp(type, "left") == 0);
-    if (type && !sides[LEFT].keeps_unmatched && strcmp(type, "inner") != 0)
+        sides[RIGHT].keeps_unmatched || (type && strcasecmp(type, "left") == 0);
+    if (type && !sides[LEFT].keeps_unmatched && strcasecmp(type, "inner") != 0)
         weft_reject(task, "--type is '%s' but must be inner, left or full", type);
     choose_method(task, job);
 }

@@ -39,13 +39,16 @@ struct weft_bytes table_trim(struct weft_bytes text)
     return text;
 }
 
-static bool is_named(const struct table *table, struct weft_bytes cell, struct weft_bytes name)
+static bool is_named(const struct table *table, struct weft_bytes cell, struct weft_bytes name,
+                     bool in_any_case)
 {
-    if (table_same(cell, name) || !table_is_quoted(table, cell))
-        return table_same(table_trim(cell), name);
+    /* The name may itself be a quoted cell, of another file's header. */
+    bool unquotes = table_is_quoted(table, cell) && cell.size >= 2 && cell.size != name.size;
+    cell = unquotes ? (struct weft_bytes){ cell.data + 1, cell.size - 2 } : table_trim(cell);
     size_t matched = 0;
-    for (size_t at = 1; at + 1 < cell.size; at += 1 + (cell.data[at] == '"'))
-        if (matched == name.size || cell.data[at] != name.data[matched++])
+    for (size_t at = 0; at < cell.size; at += 1 + (unquotes && cell.data[at] == '"'), matched++)
+        if (matched == name.size ||
+            (in_any_case ? strncasecmp : strncmp)(cell.data + at, name.data + matched, 1) != 0)
             return false;
     return matched == name.size;
 }
@@ -53,10 +56,12 @@ static bool is_named(const struct table *table, struct weft_bytes cell, struct w
 size_t table_find_name(const struct table *table, struct weft_bytes name, size_t *column)
 {
     size_t count = 0;
-    for (size_t i = 0; table->has_header && i < table->width; i++) {
-        if (is_named(table, table->names[i], name)) {
-            *column = i;
-            count++;
+    for (int in_any_case = 0; table->has_header && !count && in_any_case < 2; in_any_case++) {
+        for (size_t i = 0; i < table->width; i++) {
+            if (is_named(table, table->names[i], name, in_any_case)) {
+                *column = i;
+                count++;
+            }
         }
     }
     return count;

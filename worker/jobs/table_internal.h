@@ -10,7 +10,8 @@ size_t table_split(const struct table *table, struct weft_bytes row, struct weft
                    size_t capacity);
 /* Whether the row has nothing but separators, spaces and empty quotes. */
 bool table_is_blank(const struct table *table, struct weft_bytes row);
-/* The columns that have this name: returns how many, and sets `*column` to the last. */
+/* The columns that have this name, or failing that have it in another letter case. Returns how
+ * many, and sets `*column` to the last. */
 size_t table_find_name(const struct table *table, struct weft_bytes name, size_t *column);
 /* A header's cell without the spaces around it. */
 struct weft_bytes table_trim(struct weft_bytes text);

@@ -1,13 +1,14 @@
 /* What the command line says about a table: its dialect, and the columns to use. */
 #include <ctype.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "table_internal.h"
 
 static bool read_separator(struct weft_task *task, struct table *table)
 {
     const char *typed = weft_option(task, "--separator");
-    if (!typed || strcmp(typed, "tab") == 0 || strcmp(typed, "\\t") == 0)
+    if (!typed || strcasecmp(typed, "tab") == 0 || strcmp(typed, "\\t") == 0)
         typed = "\t";
     table->separator = table->marks[0] = *typed;
     if (strlen(typed) == 1 && !isalnum((unsigned char)*typed) && !strchr("\"\r\n.-", *typed))

@@ -55,13 +55,13 @@ bool table_is_blank(const struct table *table, struct weft_bytes row)
 }
 
 static bool is_below_header(struct weft_task *task, struct table *table,
-                            const struct weft_record *record)
+                            const struct weft_record *record, struct weft_bytes row)
 {
     if (record->path != table->path && !table_enter_file(task, table, record->path))
         return false;
     if (record->offset == table->header.offset)
         return false;
-    if (table->width == 1 || !table_same(record->value, table->header.value))
+    if (table->width == 1 || !table_same(row, table->header.value))
         return true;
     weft_reject(task, "the header comes again; give the files that were joined as they are");
     return false;
@@ -87,10 +87,12 @@ static bool pad_row(struct weft_task *task, const struct table *table, struct we
 bool table_read_row(struct weft_task *task, struct table *table, const struct weft_record *record)
 {
     struct weft_bytes row = record->value;
+    if (row.size >= 3 && memcmp(row.data, "\xef\xbb\xbf", 3) == 0) /* files that were joined */
+        row = (struct weft_bytes){ row.data + 3, row.size - 3 };
     if (!row.size ||
         ((*row.data == table->separator || *row.data == '"' || *row.data == ' ') &&
          table_is_blank(table, row)) ||
-        (table->has_header && !is_below_header(task, table, record)))
+        (table->has_header && !is_below_header(task, table, record, row)))
         return false;
     struct weft_bytes *cells = table->places ? table->unplaced : table->cells;
     size_t count = table->marks[1] ? table_split(table, row, cells, table->width)
