@@ -41,15 +41,15 @@ static int load_key(struct secret *key, bool may_create, struct arena *arena, st
 }
 
 /* A record's staged files are encrypted. `file` holds one from index `start` on. */
-static int cipher_if_staged(const char *name, struct buf *file, size_t start, bool is_new,
-                            struct arena *arena, struct err *err)
+static int cipher_if_staged(const char *job, const char *name, struct buf *file, size_t start,
+                            bool is_new, struct arena *arena, struct err *err)
 {
     struct secret key;
     if (!digest_text_is_valid(name) || file->size == start)
         return 0;
     if (load_key(&key, is_new, arena, err) < 0)
         return -1;
-    history_cipher(key.text, name, 0, file->data + start, file->size - start);
+    history_cipher(key.text, job, name, 0, file->data + start, file->size - start);
     return 0;
 }
 
@@ -101,7 +101,8 @@ int job_files_read(struct session *session, const char *job, const char *name, s
     size_t start = out->size;
     if (job_files_read_from(session, job, name, 0, out, err) < 0)
         return -1;
-    return session->master ? 0 : cipher_if_staged(name, out, start, false, &session->arena, err);
+    return session->master ? 0
+                           : cipher_if_staged(job, name, out, start, false, &session->arena, err);
 }
 
 static void *read_recorded(struct session *session, const char *job, const char *name,
@@ -241,7 +242,7 @@ int job_files_record_failure(struct session *session, const Pb__JobStatus *statu
             continue;
         rc = job_files_read(session, job, *names, &file, err);
         if (rc == 0)
-            rc = cipher_if_staged(*names, &file, 0, true, &session->arena, err);
+            rc = cipher_if_staged(job, *names, &file, 0, true, &session->arena, err);
         size_t kept = is_log ? min_u64(file.size, MOST_LOG_BYTES / report->n_failures) : file.size;
         if (rc == 0)
             rc = history_write(root, job, *names, 0, slice_from(buf_slice(&file), file.size - kept),

@@ -91,6 +91,11 @@ void http_reply(struct evhttp_request *request, int status, const char *content_
                 struct slice body)
 {
     http_add_header(request, "Content-Type", content_type);
+    /* evhttp gives HTTP/1.0 no length, and ends TLS without notice, which looks like a cut reply.
+     */
+    char length[24];
+    (void)snprintf(length, sizeof length, "%zu", body.size);
+    http_add_header(request, "Content-Length", length);
     if (evhttp_request_get_command(request) == EVHTTP_REQ_HEAD) /* evhttp would send it */
         body = SLICE_EMPTY;
     if (evbuffer_add(evhttp_request_get_output_buffer(request), body.data, body.size) < 0)

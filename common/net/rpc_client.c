@@ -12,13 +12,16 @@
 
 #define MAX_HEAD_BYTES (8 * KIB)
 #define RETRY_PAUSE_MS 50
+/* AES-GCM is good for some 360 GB under one key, and OpenSSL never changes one by itself. */
+#define KEY_LIFETIME_BYTES (16 * GIB)
 
 struct rpc_client {
     char *address, *token;
     struct public_key key;
     int fd;
     SSL *ssl;
-    struct buf received; /* read from the socket, not yet used */
+    uint64_t key_bytes, key_lifetime; /* moved under the present keys; and the most */
+    struct buf received;              /* read from the socket, not yet used */
     uint64_t body_left;
     bool timed_out;
     struct socket_wait wait;
@@ -46,6 +49,7 @@ struct rpc_client *rpc_client_new(const struct rpc_peer *peer)
         .token = xstrdup(peer->token),
         .key = peer->key,
         .fd = -1,
+        .key_lifetime = KEY_LIFETIME_BYTES,
         .wait = { RPC_TIMEOUT_MS, -1 },
     };
     return client;
@@ -54,6 +58,11 @@ struct rpc_client *rpc_client_new(const struct rpc_peer *peer)
 void rpc_client_set_patience(struct rpc_client *client, uint64_t patience_ms)
 {
     client->patience_ms = patience_ms;
+}
+
+void rpc_client_set_key_lifetime(struct rpc_client *client, uint64_t bytes)
+{
+    client->key_lifetime = bytes;
 }
 
 void rpc_client_cancel_on(struct rpc_client *client, int fd)
@@ -68,7 +77,7 @@ static void disconnect(struct rpc_client *client)
         (void)close(client->fd);
     client->ssl = NULL;
     client->fd = -1;
-    client->received.size = client->body_left = 0;
+    client->received.size = client->body_left = client->key_bytes = 0;
 }
 
 void rpc_client_free(struct rpc_client *client)
@@ -118,15 +127,17 @@ static ssize_t transfer(struct rpc_client *client, bool sending, char *bytes, si
                             : recv(client->fd, bytes, (size_t)limit, 0);
         }
     } while (moved <= 0 && await_peer(client, sending, moved));
-    if (moved > 0)
+    if (moved > 0) {
+        client->key_bytes += (uint64_t)moved;
         return moved;
+    }
     client->timed_out = errno == ETIMEDOUT || errno == ECANCELED;
     if (errno == ETIMEDOUT)
         err_format(err, ERR_NETWORK, "no answer for %d s", RPC_TIMEOUT_MS / 1000);
+    else if (client->ssl)
+        err_format(err, ERR_NETWORK, "%s", tls_failure());
     else
         err_format(err, ERR_NETWORK, "%s", errno ? strerror(errno) : "the connection closed");
-    if (client->ssl)
-        ERR_clear_error();
     disconnect(client);
     return -1;
 }
@@ -197,6 +208,9 @@ static void add_request(struct buf *out, const struct rpc_client *client,
 
 static int send_and_receive(struct rpc_client *client, const struct buf *request, struct err *err)
 {
+    if (client->ssl && client->key_bytes >= client->key_lifetime &&
+        SSL_key_update(client->ssl, SSL_KEY_UPDATE_REQUESTED))
+        client->key_bytes = 0;
     if (transfer_all(client, true, request->data, request->size, err) < 0)
         return -1;
     return receive_head(client, err);

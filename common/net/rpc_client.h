@@ -27,6 +27,8 @@ void rpc_client_free(struct rpc_client *client); /* accepts NULL */
 
 /* Calls that get no answer are repeated for this long, so that the peer can restart. */
 void rpc_client_set_patience(struct rpc_client *client, uint64_t patience_ms);
+/* A connection gets new keys at the first call after this many bytes. The default is safe. */
+void rpc_client_set_key_lifetime(struct rpc_client *client, uint64_t bytes);
 /* Once `fd` is readable, calls fail at once, in whatever thread they wait. */
 void rpc_client_cancel_on(struct rpc_client *client, int fd);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <openssl/err.h>
+#include <openssl/pem.h>
 #include <openssl/ssl.h>
 #include <pthread.h>
 #include <unistd.h>
@@ -31,11 +32,23 @@ struct public_key tls_public_key(const char *secret_text)
     return public;
 }
 
-static const char *last_reason(void)
+/* The first in the queue is the cause. Those after it only name the layers that it passed. */
+static const char *take_reason(void)
 {
-    const char *reason = ERR_reason_error_string(ERR_peek_last_error());
+    const char *reason = ERR_reason_error_string(ERR_peek_error());
     ERR_clear_error();
-    return reason ? reason : errno == EAGAIN ? "timed out" : "the connection closed";
+    return reason ? reason : "OpenSSL gives no reason";
+}
+
+const char *tls_failure(void)
+{
+    int cause = errno;
+    unsigned long code = ERR_peek_error();
+    if (ERR_GET_LIB(code) == ERR_LIB_SSL &&
+        ERR_GET_REASON(code) != SSL_R_UNEXPECTED_EOF_WHILE_READING)
+        return take_reason();
+    ERR_clear_error();
+    return cause ? strerror(cause) : "the connection closed";
 }
 
 static SSL_CTX *context_new(const SSL_METHOD *method)
@@ -53,13 +66,17 @@ static SSL_CTX *context_new(const SSL_METHOD *method)
 X509 *tls_certificate_new(EVP_PKEY *key)
 {
     X509 *certificate = X509_new();
-    X509_NAME *name = certificate ? X509_get_subject_name(certificate) : NULL;
-    if (name && ASN1_INTEGER_set(X509_get_serialNumber(certificate), arc4random() / 2 + 1) &&
+    X509_NAME *name = X509_NAME_new();
+    bool made =
+        certificate && name &&
+        ASN1_INTEGER_set(X509_get_serialNumber(certificate), arc4random() / 2 + 1) &&
         X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC, (const uint8_t *)"weft", -1, -1, 0) &&
-        X509_set_issuer_name(certificate, name) &&
+        X509_set_subject_name(certificate, name) && X509_set_issuer_name(certificate, name) &&
         ASN1_TIME_set_string(X509_getm_notBefore(certificate), "20200101000000Z") &&
         ASN1_TIME_set_string(X509_getm_notAfter(certificate), "99991231235959Z") &&
-        X509_set_pubkey(certificate, key))
+        X509_set_pubkey(certificate, key);
+    X509_NAME_free(name);
+    if (made)
         return certificate;
     X509_free(certificate);
     return NULL;
@@ -76,30 +93,76 @@ SSL_CTX *tls_server_new(const char *secret_text, struct err *err)
     EVP_PKEY_free(key);
     if (made)
         return context;
-    err_format(err, ERR_IO, "set up TLS: %s", last_reason());
+    err_format(err, ERR_IO, "set up TLS: %s", take_reason());
     SSL_CTX_free(context);
     return NULL;
+}
+
+static int load_chain(SSL_CTX *context, const char *path, struct err *err)
+{
+    if (access(path, R_OK) < 0)
+        return err_sys(err, errno, "read %s", path);
+    ERR_clear_error();
+    if (SSL_CTX_use_certificate_chain_file(context, path))
+        return 0;
+    if (ERR_GET_LIB(ERR_peek_error()) == ERR_LIB_SSL) /* it was read, and found too weak */
+        return err_set(err, ERR_INVALID, "%s cannot be used: %s; get a new certificate", path,
+                       take_reason());
+    return err_set(
+        err, ERR_INVALID,
+        "%s is no certificate in PEM (plain text with LF or CRLF, not DER or UTF-16): %s", path,
+        take_reason());
+}
+
+/* OpenSSL's own would ask on the terminal. */
+static int refuse_password(char *into, int size, int is_writing, void *was_asked)
+{
+    (void)size, (void)is_writing;
+    *into = '\0';
+    *(bool *)was_asked = true;
+    return -1;
+}
+
+EVP_PKEY *tls_key_load(const char *path, struct err *err)
+{
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        err_format_errno(err, errno, "read %s", path);
+        return NULL;
+    }
+    bool has_password = false;
+    EVP_PKEY *key = PEM_read_PrivateKey(file, NULL, refuse_password, &has_password);
+    (void)fclose(file);
+    ERR_clear_error();
+    if (!key && has_password)
+        err_format(err, ERR_INVALID, "%s has a password; `openssl pkey` writes it without one",
+                   path);
+    else if (!key)
+        err_format(err, ERR_INVALID, "%s is not that certificate's key: it holds no key in PEM",
+                   path);
+    return key;
+}
+
+static int load_key(SSL_CTX *context, const char *path, struct err *err)
+{
+    EVP_PKEY *key = tls_key_load(path, err);
+    if (!key)
+        return -1;
+    bool fits = SSL_CTX_use_PrivateKey(context, key) && SSL_CTX_check_private_key(context);
+    EVP_PKEY_free(key);
+    ERR_clear_error();
+    return fits ? 0
+                : err_set(err, ERR_INVALID,
+                          "%s is not that certificate's key; in a chain, the server's own "
+                          "certificate must come first",
+                          path);
 }
 
 SSL_CTX *tls_server_from_files(const char *certificate, const char *key, struct err *err)
 {
     SSL_CTX *context = context_new(TLS_server_method());
     SSL_CTX_set_default_passwd_cb_userdata(context, ""); /* or it would ask on the terminal */
-    if (access(certificate, R_OK) < 0)
-        err_format_errno(err, errno, "read %s", certificate);
-    else if (access(key, R_OK) < 0)
-        err_format_errno(err, errno, "read %s", key);
-    else if (!SSL_CTX_use_certificate_chain_file(context, certificate))
-        err_format(
-            err, ERR_INVALID,
-            "%s is no certificate in PEM (plain text with LF or CRLF, not DER or UTF-16): %s",
-            certificate, last_reason());
-    else if (!SSL_CTX_use_PrivateKey_file(context, key, SSL_FILETYPE_PEM) ||
-             !SSL_CTX_check_private_key(context))
-        err_format(err, ERR_INVALID,
-                   "%s is not that certificate's key, in PEM with no password: %s", key,
-                   last_reason());
-    else
+    if (load_chain(context, certificate, err) == 0 && load_key(context, key, err) == 0)
         return context;
     SSL_CTX_free(context);
     return NULL;
@@ -151,12 +214,13 @@ SSL *tls_connect(int fd, const struct public_key *expected, const struct socket_
         abort();
     int rc;
     do {
+        ERR_clear_error();
         errno = 0;
         rc = SSL_connect(ssl);
     } while (rc != 1 && tls_await(ssl, rc, wait));
     if (rc == 1)
         return ssl;
-    const char *reason = last_reason();
+    const char *reason = tls_failure();
     if (SSL_get_verify_result(ssl) == X509_V_ERR_CERT_REJECTED) {
         err_format(err, ERR_DENIED, "it has a different secret");
         err->sys_errno = EKEYREJECTED;

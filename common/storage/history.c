@@ -41,10 +41,10 @@ int history_read(const char *root, const char *job, const char *name, uint64_t o
     return rc;
 }
 
-void history_cipher(const char *secret_text, const char *name, uint64_t offset, char *bytes,
-                    size_t size)
+void history_cipher(const char *secret_text, const char *job, const char *name, uint64_t offset,
+                    char *bytes, size_t size)
 {
-    char *label = xasprintf("weft history %s", name);
+    char *label = xasprintf("weft history %s/%s", job, name);
     struct digest key = digest_hmac(slice_of(secret_text), label);
     uint8_t skipped[16] = { 0 }, *data = (uint8_t *)bytes;
     const uint64_t counter[2] = { 0, htobe64(offset / sizeof skipped) };

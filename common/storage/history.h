@@ -20,9 +20,9 @@ int history_write(const char *root, const char *job, const char *name, uint64_t 
 int history_read(const char *root, const char *job, const char *name, uint64_t offset, size_t limit,
                  struct buf *out, struct err *err);
 /* Encrypts the piece of a file that starts at `offset`, or decrypts it, in place. A job's settings
- * are needed for a replay, and may be secret. The file's name must determine its contents. */
-void history_cipher(const char *secret_text, const char *name, uint64_t offset, char *bytes,
-                    size_t size);
+ * are needed for a replay, and may be secret. A job's file must never be given other contents. */
+void history_cipher(const char *secret_text, const char *job, const char *name, uint64_t offset,
+                    char *bytes, size_t size);
 /* In byte order, ended by NULL; empty for an unknown job. */
 char **history_list(const char *root, const char *job, struct arena *arena) NEVER_NULL;
 /* Removes all but the latest `most_jobs`. */

@@ -151,7 +151,8 @@ static void keep_for_replay(const struct master *master, struct trail *trail,
                             const Pb__Submission *job, struct buf *spec, struct arena *arena)
 {
     struct err ignored;
-    history_cipher(master->options->secret.text, job->spec->sha256, 0, spec->data, spec->size);
+    history_cipher(master->options->secret.text, job->job, job->spec->sha256, 0, spec->data,
+                   spec->size);
     if (trail_write(master, trail, job->spec->sha256, 0, buf_slice(spec), true, &ignored) < 0)
         return;
     uint64_t room = HISTORY_MOST_STAGED_BYTES;
@@ -253,7 +254,7 @@ void on_read_history(struct rpc_call *call)
                                 RPC_CHUNK_BYTES, &piece, &err)
                  : err_set(&err, ERR_DENIED, "a monitor may read a job's logs, but not its files");
     if (strcmp(request->name, submission->spec->sha256) == 0)
-        history_cipher(master->options->secret.text, request->name, request->offset, piece.data,
-                       piece.size);
+        history_cipher(master->options->secret.text, request->job, request->name, request->offset,
+                       piece.data, piece.size);
     reply_with_piece(call, rc, &piece, &err);
 }

@@ -15,6 +15,9 @@
 #include "net/tls.h"
 
 #define VALID_DAYS 3650
+#define RENEWAL_DAYS 365 /* it is renewed only at a start, and the next may be far off */
+#define WARNING_DAYS 14
+#define DAY_SECONDS (24L * 60 * 60)
 
 static bool is_ip_address(const char *host)
 {
@@ -114,20 +117,29 @@ static EVP_PKEY *keep_key(const char *path, struct err *err)
 {
     if (access(path, F_OK) < 0 && make_key(path, err) < 0)
         return NULL;
-    BIO *file = BIO_new_file(path, "r");
-    EVP_PKEY *key = file ? PEM_read_bio_PrivateKey(file, NULL, NULL, "") : NULL;
-    BIO_free(file);
-    if (!key)
+    EVP_PKEY *key = tls_key_load(path, err);
+    if (!key && err->kind == ERR_INVALID)
         err_format(err, ERR_INVALID, "cannot read a key from %s; remove it to get a new one", path);
     return key;
+}
+
+static bool has_begun(const X509 *certificate)
+{
+    return ASN1_TIME_cmp_time_t(X509_get0_notBefore(certificate), time(NULL)) <= 0;
+}
+
+static bool lasts(const X509 *certificate, long days)
+{
+    return ASN1_TIME_cmp_time_t(X509_get0_notAfter(certificate), time(NULL) + days * DAY_SECONDS) >
+           0;
 }
 
 static bool still_serves(const char *path, const EVP_PKEY *key, const char *host)
 {
     BIO *file = BIO_new_file(path, "r");
-    X509 *certificate = file ? PEM_read_bio_X509(file, NULL, NULL, NULL) : NULL;
+    X509 *certificate = file ? PEM_read_bio_X509(file, NULL, NULL, "") : NULL;
     bool serves = certificate && X509_check_private_key(certificate, key) &&
-                  X509_cmp_current_time(X509_get0_notAfter(certificate)) > 0 &&
+                  has_begun(certificate) && lasts(certificate, RENEWAL_DAYS) &&
                   (is_ip_address(host) ? X509_check_ip_asc(certificate, host, 0)
                                        : X509_check_host(certificate, host, 0, 0, NULL)) == 1;
     X509_free(certificate);
@@ -153,11 +165,24 @@ static int keep_certificate(const char *path, const char *key_path, const char *
     return rc;
 }
 
+/* Browsers refuse one that is out of date, but that is no reason to keep jobs from running. */
+static SSL_CTX *serve_operators_certificate(const struct status_options *status, struct err *err)
+{
+    SSL_CTX *tls = tls_server_from_files(status->certificate_file, status->key_file, err);
+    const X509 *certificate = tls ? SSL_CTX_get0_certificate(tls) : NULL;
+    if (tls && !has_begun(certificate))
+        log_warn("%s is not valid yet; check this host's clock", status->certificate_file);
+    else if (tls && !lasts(certificate, WARNING_DAYS))
+        log_warn("%s %s; replace it and restart the master", status->certificate_file,
+                 lasts(certificate, 0) ? "expires within two weeks" : "has expired");
+    return tls;
+}
+
 SSL_CTX *status_tls_new(const struct master_options *options, struct err *err)
 {
     const struct status_options *status = &options->status;
     if (status->certificate_file)
-        return tls_server_from_files(status->certificate_file, status->key_file, err);
+        return serve_operators_certificate(status, err);
     openssl_start();
     struct arena arena = { 0 };
     const char *path = arena_printf(&arena, "%s/status-cert.pem", options->state_dir);
