@@ -55,7 +55,9 @@ char *properties_expand(const struct properties *properties, const char *text, s
 {
     char *result = expand_text(&(struct expander){ value_of, properties, properties->arena }, text);
     if (!result)
-        err_format(err, ERR_INVALID,
-                   "'%.200s' never stops expanding; does a ${name} refer to itself?", text);
+        err_format(
+            err, ERR_INVALID,
+            "'%.200s' expands past %d replacements or %d MB; does a ${name} refer to itself?", text,
+            EXPAND_MOST_REPLACEMENTS, (int)(EXPAND_MOST_BYTES / MIB));
     return result;
 }

@@ -2,9 +2,6 @@
 
 #include "base/buf.h"
 
-#define MOST_REPLACEMENTS 1000
-#define MOST_VALUE_BYTES (16 * MIB)
-
 /* NAME, NAME-default (if unset) or NAME:-default (if empty too). */
 static const char *value_of_variable(char *name)
 {
@@ -54,7 +51,7 @@ static bool append_expanded(struct expansion *expansion, const char *text)
 {
     while (*text) {
         size_t size = expansion->has_stopped ? strlen(text) : strcspn(text, "}");
-        if ((expansion->appended += size) > MOST_VALUE_BYTES)
+        if ((expansion->appended += size) > EXPAND_MOST_BYTES)
             return false;
         buf_append(&expansion->out, (struct slice){ text, size });
         text += size;
@@ -64,7 +61,7 @@ static bool append_expanded(struct expansion *expansion, const char *text)
         if (!value) {
             buf_append_byte(&expansion->out, '}');
             expansion->appended++;
-        } else if (++expansion->replacements > MOST_REPLACEMENTS ||
+        } else if (++expansion->replacements > EXPAND_MOST_REPLACEMENTS ||
                    !append_expanded(expansion, value)) {
             return false;
         }

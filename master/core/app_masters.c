@@ -208,12 +208,9 @@ int cluster_commit(struct cluster *cluster, struct cluster_job *job, const Pb__C
     if (record->state != PB__JOB_STATE__RUNNING)
         return err_set(err, ERR_STALE, "%s is %s", job->id.text, job_state_name(record->state));
     set_report(cluster, job, request->report);
-    if (request->next && pb__job_report__get_packed_size(record->report) > RPC_MAX_REQUEST_BYTES)
-        return err_set(err, ERR_INVALID,
-                       "the counters and failures of its steps are past the limit of %d MB; use "
-                       "the same counters in each round",
-                       (int)(RPC_MAX_REQUEST_BYTES / MIB));
     if (request->next) {
+        if (reports_check_sum(record->report, err) < 0)
+            return -1;
         start_next_step(cluster, job, request->next);
         return 0;
     }

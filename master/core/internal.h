@@ -112,6 +112,8 @@ void end_recovery_when_due(struct cluster *cluster);
 /* reports.c: the report of a job so far, all in `arena`. `earlier` may be NULL. */
 Pb__JobReport *reports_combine(const Pb__JobReport *earlier, const Pb__JobReport *latest,
                                struct arena *arena);
+/* Fails if no more steps may be added to `sum`. */
+int reports_check_sum(const Pb__JobReport *sum, struct err *err);
 
 /* status.c and waiting.c */
 Pb__NodeStatus *node_status(const struct cluster *cluster, const struct node *node,

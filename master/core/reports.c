@@ -5,6 +5,8 @@
 
 #define MOST_FINDINGS 100
 #define MOST_LEFT_OUT 1000
+#define MOST_COUNTERS 100000 /* each step has the master sort and store them all again */
+#define MOST_BYTES (16 * MIB)
 
 /* A repeated step has the same problems each round: their costs add up. */
 static void add_findings(Pb__JobReport *sum, const Pb__JobReport *report, struct arena *arena)
@@ -65,4 +67,16 @@ Pb__JobReport *reports_combine(const Pb__JobReport *earlier, const Pb__JobReport
     }
     sum->counters = sum_of_counters(reports, COUNT_OF(reports), arena);
     return sum;
+}
+
+int reports_check_sum(const Pb__JobReport *sum, struct err *err)
+{
+    if ((!sum->counters || sum->counters->n_named <= MOST_COUNTERS) &&
+        pb__job_report__get_packed_size(sum) <= MOST_BYTES)
+        return 0;
+    return err_set(
+        err, ERR_INVALID,
+        "its steps are past the limit of %d counters, or %d MB of counters and failures; "
+        "use the same counters in each round",
+        MOST_COUNTERS, (int)(MOST_BYTES / MIB));
 }

@@ -17,7 +17,8 @@ def splits_of(size):
 
 def sequence_file(key_class, value_class, records):
     """An uncompressed SequenceFile of keys and values that are already serialized."""
-    names = [f"org.apache.hadoop.io.{name}".encode() for name in (key_class, value_class)]
+    classes = key_class, value_class
+    names = [(name if "." in name else f"org.apache.hadoop.io.{name}").encode() for name in classes]
     header = b"SEQ\6" + b"".join(bytes([len(name)]) + name for name in names) + bytes(6) + b"m" * 16
     return header + b"".join(
         struct.pack(">ii", len(key + value), len(key)) + key + value for key, value in records

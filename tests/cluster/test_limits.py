@@ -1,22 +1,12 @@
-"""Past a limit of docs/limits.md comes a refusal that names it, within a cap on memory and time."""
+"""Far past a limit of docs/limits.md comes a refusal that names it, within a cap on memory and
+time. Here too are the limits that cut something short instead."""
 
-import os
-import resource
-import subprocess
+import json
+import re
 
 import pytest
-from harness import WEFT, define, read_parts
-
-STREAM = ["streaming", "-input", "in", "-output", "out"]
-HAS_SHADOW_MEMORY = b"san_init" in WEFT.read_bytes()
-slow = pytest.mark.skipif(not os.environ.get("ALL_LIMITS"), reason="set ALL_LIMITS=1")
-
-
-def cap():
-    """For each process. Processor time, unlike the clock, does not depend on the machine's load."""
-    if not HAS_SHADOW_MEMORY:
-        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
-        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+from harness import define, read_parts
+from limits import GREEDY, KB, MB, STREAM, assert_nothing_published, cap, slow, with_conf
 
 
 def many_files(home, thousands):
@@ -26,11 +16,6 @@ def many_files(home, thousands):
     (home / "many").mkdir()
     for number in range(thousands):
         (home / f"many/{number}").symlink_to("../thousand")
-
-
-def with_conf(home, lines):
-    (home / "conf").write_text("\n".join(lines))
-    return ["--conf", "conf"]
 
 
 def with_hole(path, size):
@@ -48,13 +33,6 @@ def xml_settings(home):
     return [*STREAM, "-conf", "xml"]
 
 
-def queues(home):
-    conf = with_conf(home, (f"weft.queue.q{n}.weight=1" for n in range(1001)))
-    listeners = ["--listen", "127.0.0.1:0", "--status", "127.0.0.1:0"]
-    subprocess.run([WEFT, "init", home / "new"], check=True, capture_output=True)
-    return ["master", *conf, "--secret-file", "new/secret", "--state", "state", *listeners]
-
-
 def record(home):
     with_hole(home / "in", 1 << 36)
     return ["run", "distinct", "in", "out"]
@@ -63,12 +41,6 @@ def record(home):
 def maps(home):
     with_hole(home / "in", 1 << 30)
     return ["run", "distinct", "-Dmapreduce.input.fileinputformat.split.maxsize=1", "in", "out"]
-
-
-def job_counters(home):
-    (home / "in").write_text("line\n" * 3)
-    (home / "count").write_text('seq -f "reporter:counter:g,$mapred_task_id-%g,1" 9000 >&2')
-    return [*STREAM, "-inputformat", "n-line", "-files", "count", "-mapper", "count"]
 
 
 def shipped_files(home):
@@ -91,14 +63,11 @@ def fixed(*words):
         (record, "a record is longer than 128 MB"),
         (maps, "more than 2000000 maps"),
         (fixed(*STREAM, "-numReduceTasks", "100001"), "from 0 to 100000"),
-        (job_counters, "a job is limited to 20000 counters"),
         (settings, "the limit is 10000 settings"),
         (xml_settings, "the limit is 10000 settings"),
         (fixed(*STREAM, "--conf", "/dev/zero"), "16777216"),
         (fixed(*STREAM, "-conf", "/dev/zero"), "67108864"),
-        (fixed(*STREAM, *define({"mapreduce.job.name": "n" * 4097})), "limited to 4096 bytes"),
         (fixed("run", "sort", "{a,b}" * 40, "out"), "100000"),
-        (queues, "at most 1000 queues"),
         (shipped_files, "a job can ship 50000 files"),
         pytest.param(input_files, "a job can read 2000000 files", marks=slow),
     ],
@@ -106,7 +75,7 @@ def fixed(*words):
 def test_past_a_limit(private, tmp_path, prepare, words):
     (tmp_path / "in").write_text("line\n")
     assert words in private.fail(*prepare(tmp_path), cwd=tmp_path, preexec_fn=cap)
-    assert not list(tmp_path.glob("out")) + list(tmp_path.glob(".weft-*"))
+    assert_nothing_published(tmp_path)
 
 
 @pytest.mark.parametrize("thousands", [20, pytest.param(2000, marks=slow)])
@@ -116,3 +85,64 @@ def test_a_list_of_inputs_may_be_larger_than_a_request(private, tmp_path, thousa
     many_files(home, thousands)
     private.run("run", "wordcount", "many/*/*", "out", cwd=home, timeout=300)
     assert b"".join(read_parts(home / "out")) == b"word\t%d\n" % (thousands * 1000)
+
+
+@slow
+def test_a_step_stops_after_a_hundred_rounds(private, tmp_path):
+    (tmp_path / "in").write_text("line\n")
+    done = private.run("run", GREEDY, "-Dgreedy.rounds=101", "in", "out", cwd=tmp_path)
+    assert b"".join(read_parts(tmp_path / "out")) == b"line" + b"." * 100 + b"\n"
+    assert "stopped by its most_rounds" in done.stderr
+
+
+@slow
+@pytest.mark.parametrize(("count", "size", "rounds"), [(9000, 256, 4), (9000, 1, 12)])
+def test_the_counters_of_rounds_add_up_to_a_limit(cluster, tmp_path, count, size, rounds):
+    """The last round may pass it."""
+
+    def job(rounds):
+        wanted = {"greedy.counters": count, "greedy.name": size, "greedy.rounds": rounds}
+        return "run", GREEDY, "-Dmapreduce.job.maps=1", *define(wanted), "in", "out"
+
+    (tmp_path / "in").write_text("line\n")
+    assert "100000 counters, or 16 MB" in cluster.fail(*job(rounds + 1), cwd=tmp_path)
+    assert_nothing_published(tmp_path)
+    groups = cluster.json(*job(rounds), cwd=tmp_path)["counters"]
+    assert read_parts(tmp_path / "out") == [b"line" + b"." * rounds + b"\n"]
+    for number in range(rounds):
+        assert groups[f"{number:0{size}}"] == {f"{i:0{size}}": i + 1 for i in range(count)}
+
+
+def test_a_variable_that_linux_would_refuse_is_left_out(stream):
+    sizes = {"a": 128 * KB - len("a=\0"), "b": 128 * KB - len("b=")}
+    conf = with_conf(stream.dir, (f"{name}={'x' * size}" for name, size in sizes.items()))
+    output = stream.run(*conf, data="line\n", mapper="sh -c 'echo ${#a} ${#b}'")
+    assert output == b"%d 0\t\n" % sizes["a"]
+
+
+@pytest.mark.parametrize(("end", "kept"), [(0, MB), pytest.param(1, 64 * MB, marks=slow)])
+def test_the_master_keeps_the_end_of_a_long_log(cluster, tmp_path, end, kept):
+    size = kept + 20 * MB
+    (tmp_path / "in").write_text("line\n")
+    (tmp_path / "talk").write_text(f"yes | head -c {size} >&2; echo last >&2; exit {end}")
+    once = define({"mapreduce.job.maps": 1, "mapreduce.map.maxattempts": 1})
+    options = *once, "-files", "talk", "-mapper", "talk", "-reducer", "NONE", "--json"
+    job = json.loads(cluster.attempt(*STREAM, *options, cwd=tmp_path).stdout)["id"]
+    [log] = (cluster.home / "state/history" / job).glob("attempt_*")
+    start, left_out, rest = re.split(rb"\n?weft: (\d+) bytes are left out\n", log.read_bytes())
+    assert len(start) <= 16 * MB and len(rest) == kept and rest.endswith(b"y\nlast\n")
+    assert len(start) + int(left_out) + kept == size + len("last\n")
+
+
+def test_a_key_on_s3(s3, bucket, tmp_path):
+    def key(size):
+        """MinIO takes no more than 255 bytes between slashes."""
+        return ("k" * 99 + "/") * (size // 100 - 1) + "k" * (100 + size % 100)
+
+    (tmp_path / "in").write_text("line\n")
+    assert "1024 bytes" in s3.fail("fs", "-put", tmp_path / "in", bucket / key(1025))
+    s3.run("fs", "-put", tmp_path / "in", bucket / f"i{key(1023)}")
+    job = "run", "distinct", bucket / f"i{key(1023)}"
+    assert "750 bytes" in s3.fail(*job, bucket / f"o{key(750)}")
+    s3.run(*job, bucket / f"o{key(749)}")
+    assert b"".join(bucket.parts(f"o{key(749)}")) == b"line\n"

@@ -314,7 +314,8 @@ static int add_context(const struct s3_request *request, const struct s3_bucket 
 int s3_call(struct s3_request *request, struct err *err)
 {
     if (!request->on_bucket && strlen(s3_key(request->path)) > S3_MOST_KEY_BYTES)
-        return err_sys(err, ENAMETOOLONG, "%.200s...", request->path);
+        return err_sys(err, ENAMETOOLONG, "%.200s... (a key can have %d bytes)", request->path,
+                       S3_MOST_KEY_BYTES);
     struct s3_bucket *bucket = s3_bucket_of(request->path, err);
     struct digest digest;
     if (!bucket || digest_body(request, EVP_sha256, &digest, err) < 0)
