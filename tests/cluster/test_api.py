@@ -366,3 +366,16 @@ def test_prometheus_files(api, tmp_path):
     documented = (ROOT / "docs/monitoring.md").read_text()
     for name in re.findall(r"# TYPE weft_(\w+)", api.text("/metrics")):
         assert f"`{name}`" in documented
+
+
+def test_a_long_log_comes_in_pieces_of_whole_characters(cluster, api, tmp_path):
+    text = "€" * 400_000 + "\n"
+    (tmp_path / "in").write_text(text)
+    options = "-Dmapreduce.job.maps=1", "-mapper", "sh -c 'cat >&2; exit 1'", "--json"
+    options += "-Dmapreduce.map.maxattempts=1", "-input", "in", "-output", "out"
+    job = json.loads(cluster.attempt("streaming", *options, cwd=tmp_path).stdout)["id"]
+    attempt = api.job(job, "/logs")["logs"][0]["attempt"]
+    first = api.ask(f"/api/v1/jobs/{job}/logs/{attempt}")
+    rest = api.log(job, attempt, first.headers["Weft-Next-Offset"])
+    is_whole = first.body.decode() + rest == text
+    assert rest and is_whole

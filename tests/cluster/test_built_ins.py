@@ -132,3 +132,12 @@ def test_a_job_whose_answer_needs_reducers_refuses_to_go_without(private, tmp_pa
     (tmp_path / "in").write_bytes(b"a b".ljust(99) + b"\n")
     said = private.fail("run", job, "-Dmapred.reduce.tasks=0", tmp_path / "in", tmp_path / "out")
     assert "needs reducers" in said and not (tmp_path / "out").exists()
+
+
+def test_counts_are_right_when_the_fold_table_is_bypassed(private, tmp_path):
+    """So many words come once that the table is given up. Some of them then return."""
+    once = [b"%x" % number for number in range(600_000)]
+    words = once + once[::5] + [b"common"] * 1000
+    (tmp_path / "in").write_bytes(b"\n".join(words))
+    private.run("run", "wordcount", "-Dmapred.min.split.size=1g", "in", "out", cwd=tmp_path)
+    assert counts_of(read_parts(tmp_path / "out")) == collections.Counter(words)

@@ -6,7 +6,7 @@ import re
 import socket
 
 import pytest
-from harness import read_parts, run_tool
+from harness import Cluster, free_address, read_parts, run_tool
 from jobs import OBEY, write_orders
 
 PR_CAPBSET_DROP, CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH = 24, 1, 2
@@ -93,6 +93,21 @@ BAD_INPUT = [
     ("worker --master DEAD --secret-file secret --scratch scratch --slots 0", "--slots"),
     ("token create a.b --secret-file secret", "name"),
     ("token create me --role emperor --secret-file secret", "role"),
+    ("token create me --role monitor --uid 7 --master DEAD --secret-file secret", "--role user"),
+    ("token create", "give the token's name"),
+    ("token dance", "unknown action"),
+    ("node dance", "unknown action"),
+    ("node list one", "takes no name"),
+    ("ui nonsense", "is not a job's id"),
+    ("init one two", "unexpected argument 'two'"),
+    ("worker --master DEAD --secret-file secret --scratch scratch --advertise x", "HOST:PORT"),
+    ("run wordcount -D weft.master=DEAD in out", "use --master"),
+    ("run wordcount -D mapred.input.dir.recursive=true looped out", "directory that contains it"),
+    ("run wordcount --files in,secret#in in out", "would both be in"),
+    ("run wordcount --files in#../up in out", "'../up' cannot be the name"),
+    ("run groupby --key 1 --count --output-header in out", "needs --header"),
+    ("run join --key 1 --broadcast both in in out", "left, right or none"),
+    ("xyzzy", "`weft --help` lists them"),
     ("rnu", "did you mean run?"),
     ("help rnu", "did you mean run?"),
     ("help task", "unknown command"),
@@ -110,6 +125,8 @@ def test_bad_input_gets_one_line_and_touches_nothing(
     (tmp_path / "unreadable").touch(0o000)
     (tmp_path / "read-only").mkdir(0o500)
     (tmp_path / "closed").mkdir(0o300)
+    (tmp_path / "looped").mkdir()
+    (tmp_path / "looped/again").symlink_to(".")
     os.mkfifo(tmp_path / "pipe")
     before = snapshot(tmp_path)
 
@@ -174,3 +191,19 @@ def test_a_run_says_only_what_it_skipped(private, tmp_path):
     assert done.stdout == "" and re.fullmatch(r"weft: skipping \S*/_hidden, .*\n", done.stderr)
     assert read_parts(tmp_path / "new/out") == [b"kept\n"]
     assert list(private.scratch.iterdir()) == []
+
+
+def test_a_worker_is_reached_where_it_advertises(tmp_path):
+    (tmp_path / "in").write_text("".join(f"{number:03}\n" for number in range(1000)))
+    with Cluster(tmp_path / "cluster", workers=0) as cluster:
+        fixed = free_address()
+        named = fixed.replace("127.0.0.1", "localhost")
+        cluster.start_worker("--slots", 1, "--listen", fixed, "--advertise", named)
+        cluster.start_worker("--slots", 1, "--listen", "127.0.0.1:0", "--advertise", "localhost:0")
+        cluster.await_workers(2)
+        addresses = {worker["address"] for worker in cluster.json("node", "list")}
+        assert (
+            re.fullmatch(r"localhost:[1-9]\d+", (addresses - {named}).pop()) and named in addresses
+        )
+        cluster.run("run", "sort", "-Dmapred.max.split.size=100", "in", "out", cwd=tmp_path)
+        assert b"".join(read_parts(tmp_path / "out")) == (tmp_path / "in").read_bytes()

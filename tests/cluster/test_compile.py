@@ -91,3 +91,32 @@ def test_another_version_of_the_header_is_refused(private, project):
     )
     said = private.fail("run", "old.so", "in", "out", cwd=project)
     assert "old.so: it was compiled for another version of weft/job.h; compile it again" in said
+
+
+@pytest.mark.parametrize(
+    ("fields", "call", "words"),
+    [
+        (".configure = configure", "weft_emit(task, WEFT_EMPTY, WEFT_EMPTY)", "in configure"),
+        (
+            ".configure = configure",
+            'weft_emit_to(task, "a", WEFT_EMPTY, WEFT_EMPTY)',
+            "in configure",
+        ),
+        (".configure = configure", "job->next = job", "cannot change `next`"),
+        (".map_setup = set_up", "weft_write(task, WEFT_EMPTY)", "outside write"),
+        (
+            ".map_setup = set_up",
+            'weft_close(weft_open(task, "word.h", 0))',
+            "not among its input",
+        ),
+        (".fold = weft_add_int64, .fold_size = 8", "", "3 bytes, but its fold_size is 8"),
+        (".spread_keys = true", "", "needs total_order"),
+    ],
+)
+def test_a_misuse_of_the_api_fails_the_job(private, project, fields, call, words):
+    hooks = f"""static void configure(struct weft_task *task, struct weft_job *job) {{ {call}; }}
+        static void set_up(struct weft_task *task) {{ configure(task, NULL); }}
+        WEFT_JOB({fields}, """
+    (project / "my job.c").write_text(SOURCE.replace("WEFT_JOB(", hooks))
+    assert words in private.fail("run", "my job.c", "in", "out", cwd=project)
+    assert not (project / "out").exists()

@@ -110,3 +110,17 @@ def test_json_is_never_ignored(cluster, lines, tmp_path):
     assert json.loads(replayed.stdout)["state"] == "FAILED"
     job = cluster.json("run", "wordcount", "--detach", lines, tmp_path / "out")["id"]
     cluster.run("job", "wait", job)
+
+
+def test_offered_commands_name_the_master_that_the_job_was_given(cluster, private, lines):
+    flags = "--master", cluster.address, "--secret-file", cluster.home / "secret"
+    report = fail(private, lines, "picky.map", *flags)
+    assert private.run(*offered(report, "logs")).stdout.endswith("map saw line 1900\n")
+
+
+def test_only_a_task_of_a_failed_job_is_replayed(cluster, lines, tmp_path):
+    *replay, job, attempt = offered(fail(cluster, lines, "picky.map"), "replay")
+    assert "is not an attempt of" in cluster.fail(*replay, job, "nonsense")
+    assert "no such task" in cluster.fail(*replay, job, attempt.replace("_000001_", "_000003_"))
+    done = cluster.json("run", PICKY, lines, tmp_path / "out")["id"]
+    assert "nothing to replay" in cluster.fail(*replay, done)

@@ -376,3 +376,47 @@ def test_fs_and_jobs_agree_on_paths_without_a_scheme(tools, private):
     tools.fs("-getmerge", "/counts", "merged")
     assert (tools.root / "user" / getpass.getuser() / "in/a").exists()
     assert tools.fs("-fs", "file:///", "-cat", "merged") == "hi\t1\n"
+
+
+def test_the_rarer_columns(tools):
+    a = tools.dir / "a"
+    assert tools.fs("-checksum", "a") == "a\tNONE\n"
+    assert tools.fs("-stat", "%u %g", "a") == f"{a.owner()} {a.group()}\n"
+    assert tools.fs("-count", "-q", "-v", "d").split() == [
+        *"QUOTA REM_QUOTA SPACE_QUOTA REM_SPACE_QUOTA DIR_COUNT FILE_COUNT CONTENT_SIZE".split(),
+        *"PATHNAME none inf none inf 2 4 7 d".split(),
+    ]
+    assert tools.fs("-count", "-u", "d").split() == ["none", "inf", "none", "inf", "d"]
+    tools.write("odd/a\tb")
+    assert tools.fs("-ls", "-q", "-C", "odd") == "odd/a?b\n"
+    assert tools.fs("-cat", f"file://localhost{a}") == "hi\n"
+
+
+def test_files_are_merged_and_appended_to_a_new_one(tools):
+    tools.fs("-getmerge", "d/x", "a", "merged")
+    tools.fs("-appendToFile", "merged", "a", "new")
+    assert (tools.dir / "new").read_text() == "xxhi\nhi\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("-moveFromLocal broken new", "Is a broken link"),
+        ("-moveToLocal a -", "Cannot move to standard output"),
+        ("-mv a new/", MISSING),
+        ("-put - d", "standard input needs a file's name"),
+        ("-put -f d a", "Is not a directory"),
+        ("-getmerge a absent/merged", MISSING),
+        ("-appendToFile a d", "Is a directory"),
+        ("-mkdir a/b", "Not a directory"),
+        ("-rmdir a", "Is not a directory"),
+        ("-touchz a", "Not a zero-length file"),
+        ("-find d -size 1", "Unexpected argument: -size"),
+    ],
+)
+def test_a_refusal_changes_nothing(tools, command, words):
+    tools.write("broken/fine", "text")
+    (tools.dir / "broken/link").symlink_to("nowhere")
+    before = tree(tools.dir)
+    assert words in tools.fs_fail(*command.split())
+    assert tree(tools.dir) == before

@@ -8,9 +8,9 @@ import subprocess
 
 import pytest
 from hadoop_tools import tree
-from harness import wait_until
+from harness import define, wait_until
 from s3_proxy import at_random, lose_reply, once, refuse
-from s3_store import Bucket
+from s3_store import Bucket, Store
 
 
 def test_a_tree_goes_up_moves_and_comes_back(s3, store, proxy, bucket, tmp_path):
@@ -202,3 +202,28 @@ def test_the_default_storage_can_be_on_s3(s3, bucket, tmp_path):
     s3.run("run", "wordcount", "hdfs:///in", "hdfs:///out")
     assert s3.run("fs", "-cat", "hdfs:///out/part-*").stdout == "a\t2\nb\t1\n"
     assert bucket.parts("root/out") == [b"a\t2\nb\t1\n"]
+
+
+def test_an_object_is_copied_in_ranges_and_between_stores(s3, store, proxy, bucket, tmp_path):
+    data = random.Random(2).randbytes(1 << 20) * 64 + b"the second part"
+    bucket.put({"large": data, "small": data[-100_000:]})
+    s3.run("fs", "-cp", bucket / "large", bucket / "copy")
+    assert hashlib.sha256(bucket.get("copy")).digest() == hashlib.sha256(data).digest()
+    with Store(tmp_path) as far_store:
+        far = Bucket(far_store)
+        options = {"endpoint": f"http://{far_store.address}", "access.key": far_store.key_id}
+        options["secret.key"] = far_store.secret
+        own = define({f"fs.s3a.bucket.{far.name}.{name}": value for name, value in options.items()})
+        s3.run("fs", *own, "-mv", bucket / "small", far / "moved")
+        assert far.get("moved") == data[-100_000:] and bucket.keys() == ["copy", "large"]
+        proxy.rule = lambda request: request.kind == "get" and refuse(403, "AccessDenied")
+        s3.fail("fs", *own, "-mv", bucket / "large", far / "failed")
+        assert far.keys() == ["moved"] and not far.leftovers() and "large" in bucket.keys()
+
+
+def test_a_slash_makes_a_directory_and_nothing_is_appended(s3, bucket, tmp_path):
+    (tmp_path / "a").write_text("text")
+    s3.run("fs", "-put", tmp_path / "a", bucket / "new/")
+    assert "cannot be added to" in s3.fail("fs", "-appendToFile", tmp_path / "a", bucket / "new/a")
+    assert "Is not a directory" in s3.fail("fs", "-mkdir", bucket / "new/a")
+    assert bucket.keys() == ["new/a"] and bucket.get("new/a") == b"text"

@@ -341,3 +341,58 @@ def test_tasks_share_the_directories_that_they_make_in_the_output(stream):
     assert made == {"a": "a\n", "b": "b\n"}
     mapper = "sh -c 'cat >\"${mapred_work_output_dir#file:}/same\"'"
     assert "two tasks wrote an output file named same" in stream.fail(mapper=mapper, reducer="NONE")
+
+
+@pytest.mark.parametrize(
+    ("key_class", "code", "hashes"),
+    [
+        ("BooleanWritable", "?", {False: 1, True: 0}),
+        ("FloatWritable", ">f", {1.0: 0x3F800000, -2.5: 0xC0200000, 3.0: 0x40400000}),
+        ("DoubleWritable", ">d", {1.0: 0, 0.1: 0x9999999A, 0.3: 0x33333333}),
+    ],
+)
+def test_keys_go_where_their_hash_code_in_java_says(stream, key_class, code, hashes):
+    records = [(struct.pack(code, key), b"") for key in hashes]
+    data = sequence_file(key_class, "NullWritable", records)
+    parts = stream.parts(data=data, inputformat="SequenceFileInputFormat", numReduceTasks=7)
+    found = {key: number for number, part in enumerate(parts) for key in part.decode().split()}
+    assert found == {str(key).lower(): (java & 0x7FFFFFFF) % 7 for key, java in hashes.items()}
+
+
+def test_text_can_be_sorted_downward(stream):
+    order = {"mapred.output.key.comparator.class": "LongWritable$DecreasingComparator"}
+    keys = [b"\xff", b"b", b"ab", b"a b", b"a\0", b"a", b""]
+    data = b"".join(key + b"\tv\n" for key in keys[::2] + keys[1::2])
+    output = stream.run(data=data, mapper="cat", numReduceTasks=1, settings=order)
+    assert output == b"".join(key + b"\tv\n" for key in keys)
+
+
+def test_a_reducer_s_input_may_have_a_long_separator(stream):
+    settings = {"stream.reduce.input.field.separator": " => "}
+    output = stream.run(
+        data="b\t2\na\t1\n", mapper="cat", reducer="cat", numReduceTasks=1, settings=settings
+    )
+    assert output == b"a => 1\t\nb => 2\t\n"
+
+
+def test_text_is_summed_as_numbers_or_refused(stream):
+    job = {"mapper": "cat", "reducer": "LongSumReducer", "combiner": "LongSumReducer"}
+    assert stream.run(data="a\t5\nb\t1\na\t-7\n", numReduceTasks=1, **job) == b"a\t-2\nb\t1\n"
+    assert "a whole number" in stream.fail(data="a\t1.5\n", **job)
+
+
+def test_a_selection_without_a_key_takes_its_values_as_the_key(stream):
+    settings = {"map.output.key.value.fields.spec": ":2,,0"}
+    job = {"mapper": "FieldSelectionMapReduce", "reducer": "NONE", "settings": settings}
+    assert stream.run(data="a\tb\tc\n", **job) == b"c\ta\t\n"
+
+
+def test_xml_that_would_be_read_in_part_is_refused(stream):
+    stream.write("more.xml", '<property name="a" value="1"/>')
+    entity = '<!DOCTYPE configuration [<!ENTITY more SYSTEM "more.xml">]>'
+    for text, words in [
+        (f"{entity}<configuration>&more;</configuration>", "external entity"),
+        ("<project/>", "<project>, not <configuration>"),
+    ]:
+        stream.write("job.xml", text)
+        assert words in stream.fail(data="a\n", conf="job.xml")

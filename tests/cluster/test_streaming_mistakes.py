@@ -133,6 +133,8 @@ def test_a_script_must_be_shipped_and_may_then_go_by_its_path(stream, command):
         ("-D stream.map.output.field.separator=", "is empty"),
         ("-io json", "one of: text keyonlytext rawbytes typedbytes"),
         ("-files absent.txt", "absent.txt: No such file"),
+        ("-file absent.txt", "absent.txt: No such file"),
+        ("-files in/data#a -archives in/data#a", "would both be a"),
         ("-archives in", "-files ships directories"),
         ("-conf in/data", "in/data, line 1: not Hadoop's XML"),
         ("-mapper com.example.WordMapper", "no mapper com.example.WordMapper; it has Identity"),
@@ -260,3 +262,11 @@ def test_a_class_that_would_change_the_result_is_never_ignored(stream):
     assert "glob" in stream.fail(mapper="cat", settings={"mapred.input.pathFilter.class": "my.F"})
     assert stream.run(mapper="cat", settings={grouping: "KeyFieldBasedComparator"}) == b"a\t\n"
     assert "groups only equal keys" in stream.said
+
+
+def test_settings_that_are_too_large_together_name_the_remedy(stream):
+    stream.write("large", "".join(f"v{number}={'x' * 120_000}\n" for number in range(60)))
+    job = {"data": "a\n", "mapper": "cat", "reducer": "NONE"}
+    remedy = "stream.jobconf.truncate.limit"
+    assert remedy in stream.fail("--conf", "large", **job)
+    assert stream.run("--conf", "large", settings={remedy: 1000}, **job) == b"a\t\n"
