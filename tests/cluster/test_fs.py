@@ -119,6 +119,14 @@ def test_what_a_command_prints(tools, words, output):
         ("-rm -r -f a/", "rm: `a/': Is not a directory"),
         ("-cp -f d/x a/", "cp: `a/': Is not a directory"),
         ("-getmerge d nope n", f"getmerge: `nope': {MISSING}"),
+        ("-moveToLocal a -", "moveToLocal: Cannot move to standard output; use -cat"),
+        ("-mv a new/", f"mv: `new/': {MISSING}"),
+        ("-put - d", "put: `d': Is a directory; standard input needs a file's name"),
+        ("-put -f d a", "put: `a': Is not a directory"),
+        ("-appendToFile a d", "appendToFile: `d': Is a directory"),
+        ("-rmdir a", "rmdir: `a': Is not a directory"),
+        ("-touchz a", "touchz: `a': Not a zero-length file"),
+        ("-find d -size 1", "find: Unexpected argument: -size"),
     ],
 )
 def test_a_refusal_changes_nothing(tools, words, said):
@@ -382,10 +390,10 @@ def test_the_rarer_columns(tools):
     a = tools.dir / "a"
     assert tools.fs("-checksum", "a") == "a\tNONE\n"
     assert tools.fs("-stat", "%u %g", "a") == f"{a.owner()} {a.group()}\n"
-    assert tools.fs("-count", "-q", "-v", "d").split() == [
-        *"QUOTA REM_QUOTA SPACE_QUOTA REM_SPACE_QUOTA DIR_COUNT FILE_COUNT CONTENT_SIZE".split(),
-        *"PATHNAME none inf none inf 2 4 7 d".split(),
-    ]
+    assert " ".join(tools.fs("-count", "-q", "-v", "d").split()) == (
+        "QUOTA REM_QUOTA SPACE_QUOTA REM_SPACE_QUOTA DIR_COUNT FILE_COUNT CONTENT_SIZE PATHNAME "
+        "none inf none inf 2 4 7 d"
+    )
     assert tools.fs("-count", "-u", "d").split() == ["none", "inf", "none", "inf", "d"]
     tools.write("odd/a\tb")
     assert tools.fs("-ls", "-q", "-C", "odd") == "odd/a?b\n"
@@ -398,25 +406,8 @@ def test_files_are_merged_and_appended_to_a_new_one(tools):
     assert (tools.dir / "new").read_text() == "xxhi\nhi\n"
 
 
-@pytest.mark.parametrize(
-    ("command", "words"),
-    [
-        ("-moveFromLocal broken new", "Is a broken link"),
-        ("-moveToLocal a -", "Cannot move to standard output"),
-        ("-mv a new/", MISSING),
-        ("-put - d", "standard input needs a file's name"),
-        ("-put -f d a", "Is not a directory"),
-        ("-getmerge a absent/merged", MISSING),
-        ("-appendToFile a d", "Is a directory"),
-        ("-mkdir a/b", "Not a directory"),
-        ("-rmdir a", "Is not a directory"),
-        ("-touchz a", "Not a zero-length file"),
-        ("-find d -size 1", "Unexpected argument: -size"),
-    ],
-)
-def test_a_refusal_changes_nothing(tools, command, words):
-    tools.write("broken/fine", "text")
-    (tools.dir / "broken/link").symlink_to("nowhere")
+def test_a_tree_with_a_broken_link_is_not_moved_in_part(tools):
+    (tools.dir / "d/sub/link").symlink_to("nowhere")
     before = tree(tools.dir)
-    assert words in tools.fs_fail(*command.split())
+    assert "Is a broken link" in tools.fs_fail("-moveFromLocal", "d", "new")
     assert tree(tools.dir) == before

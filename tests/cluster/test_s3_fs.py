@@ -218,7 +218,8 @@ def test_an_object_is_copied_in_ranges_and_between_stores(s3, store, proxy, buck
         assert far.get("moved") == data[-100_000:] and bucket.keys() == ["copy", "large"]
         proxy.rule = lambda request: request.kind == "get" and refuse(403, "AccessDenied")
         s3.fail("fs", *own, "-mv", bucket / "large", far / "failed")
-        assert far.keys() == ["moved"] and not far.leftovers() and "large" in bucket.keys()
+        assert far.keys() == ["moved"] and not far.leftovers()
+        assert bucket.keys() == ["copy", "large"]
 
 
 def test_a_slash_makes_a_directory_and_nothing_is_appended(s3, bucket, tmp_path):
