@@ -50,6 +50,9 @@ static inline uint64_t departure_topic(const struct cluster *cluster)
 
 /* actions.c: carries out what the core has decided. Ends the process if that cannot be stored. */
 void master_act(struct master *master);
+/* state.c: takes the state directory and opens the store; then reads tokens and jobs from it. */
+int master_open_state(struct master *master, struct err *err);
+int master_load_state(struct master *master, struct err *err);
 /* service.c */
 int master_serve_calls(struct master *master, struct err *err);
 /* Fails the call if there is no such job. */

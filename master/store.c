@@ -1,9 +1,18 @@
 #include <stdarg.h>
+#include <sys/stat.h>
 
 #include "base/message.h"
 #include "master/store_internal.h"
 
-#define BUSY_PATIENCE_MS 5000 /* with another program's lock, such as a backup's */
+#define BUSY_PATIENCE_MS 5000          /* with another program's lock */
+#define LEAST_BYTES 512                /* of a database: one page */
+#define MOST_CHECKED_BYTES (256 * MIB) /* reading a larger one would keep the cluster waiting */
+#define RESTORE "restore a backup, or move the state directory away to start with no jobs or tokens"
+
+static const char setup[] =
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+    "PRAGMA temp_store = MEMORY;"          /* there may be no /tmp */
+    "PRAGMA journal_size_limit = 8388608"; /* the log grows for as long as a backup reads */
 
 /* Step i takes the format from version i to i + 1. Never change one that was released. */
 static const char *const migrations[] = {
@@ -17,9 +26,44 @@ static const char *const migrations[] = {
     "CREATE INDEX ended_by_owner ON ended (owner) WHERE owner IS NOT NULL;",
 };
 
+/* sqlite3_system_errno() misses a commit that fails to write, which only the log's file knows. */
+static int system_errno(sqlite3 *db)
+{
+    int cause = sqlite3_system_errno(db);
+    sqlite3_file *log = NULL;
+    if (!cause &&
+        sqlite3_file_control(db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log) == SQLITE_OK && log &&
+        log->pMethods)
+        (void)log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    return cause;
+}
+
 static int failure(const struct store *store, struct err *err)
 {
-    return err_set(err, ERR_IO, "master state: %s", sqlite3_errmsg(store->db));
+    const char *said = sqlite3_errmsg(store->db);
+    switch (sqlite3_errcode(store->db)) {
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB:
+        return err_set(err, ERR_CORRUPT, "master state: %s; " RESTORE, said);
+    case SQLITE_FULL:
+        return err_set(err, ERR_NO_SPACE, "master state: its disk is full");
+    case SQLITE_BUSY:
+        return err_set(err, ERR_IO, "master state: another program has kept it locked for %d s",
+                       BUSY_PATIENCE_MS / 1000);
+    case SQLITE_READONLY:
+        return err_set(err, ERR_IO,
+                       "master state: %s; the master's user must own its directory "
+                       "and every file there",
+                       said);
+    case SQLITE_IOERR:
+    case SQLITE_CANTOPEN: {
+        int cause = system_errno(store->db);
+        return err_set(err, ERR_IO, "master state: %s%s%s", said, cause ? ": " : "",
+                       cause ? strerror(cause) : "");
+    }
+    default:
+        return err_set(err, ERR_IO, "master state: %s", said);
+    }
 }
 
 int store_run(struct store *store, const char *sql, int64_t *number, struct err *err)
@@ -104,18 +148,26 @@ int store_load_messages(struct store *store, sqlite3_stmt *select,
     return store_finish(store, select, err) < 0 ? -1 : rc;
 }
 
-static int migrate(struct store *store, struct err *err)
+static int refuse_as_empty(struct err *err)
 {
-    int64_t version = 0;
-    (void)sqlite3_busy_timeout(store->db, BUSY_PATIENCE_MS);
-    if (store_run(store, "PRAGMA user_version", &version, err) < 0)
+    return err_set(err, ERR_CORRUPT,
+                   "it is missing or empty, though a master has run here; " RESTORE);
+}
+
+/* Otherwise damage would show only when a job came upon it, and writes could spread it. */
+static int check_pages(struct store *store, struct err *err)
+{
+    int64_t is_sound = 0;
+    if (store_run(store, "SELECT quick_check = 'ok' FROM pragma_quick_check LIMIT 1", &is_sound,
+                  err) < 0)
         return -1;
-    if (version < 0 || version > (int64_t)COUNT_OF(migrations))
-        return err_set(err, ERR_INVALID,
-                       "it has format %d and this weft reads up to %zu; use a newer weft",
-                       (int)version, COUNT_OF(migrations));
-    int rc = store_run(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", NULL, err);
-    for (size_t step = (size_t)version; rc == 0 && step < COUNT_OF(migrations); step++) {
+    return is_sound ? 0 : err_set(err, ERR_CORRUPT, "it is damaged; " RESTORE);
+}
+
+static int migrate(struct store *store, size_t version, struct err *err)
+{
+    int rc = 0;
+    for (size_t step = version; rc == 0 && step < COUNT_OF(migrations); step++) {
         char *sql =
             xasprintf("BEGIN; %s PRAGMA user_version = %zu; COMMIT", migrations[step], step + 1);
         rc = store_run(store, sql, NULL, err);
@@ -124,16 +176,55 @@ static int migrate(struct store *store, struct err *err)
     return rc;
 }
 
-struct store *store_open(const char *path, struct err *err)
+static void checkpoint_on_close(struct store *store, bool should)
+{
+    (void)sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !should, NULL);
+}
+
+static int prepare(struct store *store, const char *path, bool may_be_new, struct err *err)
+{
+    struct stat file;
+    uint64_t size = stat(path, &file) == 0 ? (uint64_t)file.st_size : 0;
+    if (size < LEAST_BYTES && !may_be_new) /* SQLite would delete its log, and start afresh */
+        return refuse_as_empty(err);
+    if (sqlite3_open(path, &store->db) != SQLITE_OK)
+        return failure(store, err);
+    checkpoint_on_close(store, false);
+    (void)sqlite3_busy_timeout(store->db, BUSY_PATIENCE_MS);
+    int64_t version = 0;
+    if (store_run(store, "PRAGMA user_version", &version, err) < 0)
+        return -1;
+    if (version == 0 && !may_be_new)
+        return refuse_as_empty(err);
+    if (version < 0 || version > (int64_t)COUNT_OF(migrations))
+        return err_set(err, ERR_INVALID,
+                       "it has format %d and this weft reads up to %zu; use a newer weft",
+                       (int)version, COUNT_OF(migrations));
+    if ((version && size <= MOST_CHECKED_BYTES && check_pages(store, err) < 0) ||
+        store_run(store, setup, NULL, err) < 0 || migrate(store, (size_t)version, err) < 0)
+        return -1;
+    checkpoint_on_close(store, true);
+    return 0;
+}
+
+static struct store *open_at(const char *path, bool may_be_new, struct err *err)
 {
     struct store *store = xcalloc(1, sizeof *store);
-    int rc =
-        sqlite3_open(path, &store->db) == SQLITE_OK ? migrate(store, err) : failure(store, err);
-    if (rc == 0)
+    if (prepare(store, path, may_be_new, err) == 0)
         return store;
     err_prefix(err, "%s", path);
     store_close(store);
     return NULL;
+}
+
+struct store *store_open(const char *path, struct err *err)
+{
+    return open_at(path, true, err);
+}
+
+struct store *store_reopen(const char *path, struct err *err)
+{
+    return open_at(path, false, err);
 }
 
 void store_close(struct store *store)

@@ -8,8 +8,11 @@
 
 struct store;
 
-/* Opens or creates the database. Refuses one that a newer weft wrote. */
+/* Opens or creates the database. Refuses one that a newer weft wrote or that is damaged, and leaves
+ * that as it was. */
 struct store *store_open(const char *path, struct err *err);
+/* The same where there has been one, so that an empty one is refused too. */
+struct store *store_reopen(const char *path, struct err *err);
 void store_close(struct store *store); /* accepts NULL */
 
 /* Records this master's start. Raises `*started_ms` past every earlier start if the clock has gone

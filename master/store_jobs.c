@@ -31,7 +31,9 @@ static int end_transaction(struct store *store, int rc, struct err *err)
     struct err ignored;
     if (rc == 0 && store_run(store, "COMMIT", NULL, err) == 0)
         return 0;
-    (void)store_run(store, "ROLLBACK", NULL, &ignored);
+    (void)store_run(store, "ROLLBACK", NULL, &ignored); /* SQLite may have done so itself */
+    if (!sqlite3_get_autocommit(store->db))
+        abort(); /* later writes would join this transaction, and seem to be stored */
     return -1;
 }
 

@@ -100,6 +100,7 @@ struct job_page {
     uint64_t total; /* set if it counts */
 };
 
+int master_restore_active_jobs(struct master *master, struct err *err);
 /* Like cluster_find_job(), but brings back an ended job until the next tick. */
 struct cluster_job *master_find_job(struct master *master, const char *id);
 /* Jobs that have not ended, newest first; then the others, the last to end first. */

@@ -8,6 +8,12 @@ static void restore(void *cluster, const void *record)
     cluster_restore_job(cluster, record);
 }
 
+int master_restore_active_jobs(struct master *master, struct err *err)
+{
+    return master->store ? store_load_active_jobs(master->store, restore, &master->cluster, err)
+                         : 0;
+}
+
 struct cluster_job *master_find_job(struct master *master, const char *id)
 {
     struct cluster_job *job = cluster_find_job(&master->cluster, id);

@@ -10,6 +10,7 @@ from manual import NO_CLUSTER, PAGES, Desk, anchors_of, blocks_of, commands_of, 
 from s3_fixtures import variables_for
 
 COMPOSE = "tests/compose/test_compose.py"
+STATE = "tests/cluster/test_state.py"
 SYSTEMD = "tests/install/test_systemd.py"
 TARGETS = "tests/manual/test_targets.py"
 NOT_RUN = None
@@ -35,6 +36,8 @@ RUN_ELSEWHERE = {
     ("docs/installing.md", "kubectl exec"): NOT_RUN,  # it takes a node, and the page says so
     ("docs/monitoring.md", "--cacert"): "tests/cluster/test_status_access.py",
     ("docs/performance.md", "make bench"): TARGETS,
+    ("docs/state.md", "VACUUM"): STATE,
+    ("docs/state.md", "damaged"): STATE,
     ("docs/storage.md", "make bench-s3"): TARGETS,
 }
 

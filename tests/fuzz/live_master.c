@@ -36,21 +36,10 @@ static void start_listeners(void)
     REQUIRE_OK(master_serve_status(&live_master, &err), &err);
 }
 
-static void restore_job(void *cluster, const void *record)
-{
-    cluster_restore_job(cluster, record);
-}
-
 static void load_state(void)
 {
-    struct master *master = &live_master;
     struct err err;
-    uint64_t started_ms = wall_clock_ms();
-    REQUIRE_OK(store_record_start(master->store, &started_ms, &err), &err);
-    REQUIRE_OK(tokens_load(&master->tokens, master->store, &err), &err);
-    cluster_init(&master->cluster, &master->sharing, started_ms, now_ms());
-    REQUIRE_OK(history_open(master, &err), &err);
-    REQUIRE_OK(store_load_active_jobs(master->store, restore_job, &master->cluster, &err), &err);
+    REQUIRE_OK(master_load_state(&live_master, &err), &err);
 }
 
 static void forget_state(void)
