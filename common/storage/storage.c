@@ -13,7 +13,8 @@ static const struct {
     { &storage_s3, { "s3", "s3a", "s3n" } },
 };
 
-const struct storage *storage_find(const char *path, struct err *err)
+/* Returns NULL for an unknown scheme. */
+static const struct storage *storage_find(const char *path, struct err *err)
 {
     struct slice scheme = { path, strcspn(path, ":/") };
     if (!text_starts_with(path + scheme.size, "://"))

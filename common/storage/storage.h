@@ -106,8 +106,6 @@ struct storage {
 
 extern const struct storage storage_posix;
 
-/* Picks by the scheme of a path as the user typed it. Returns NULL for an unknown one. */
-const struct storage *storage_find(const char *path, struct err *err);
 /* Resolves a path as the user typed it, on whichever storage: also an hdfs: one (hdfs.h). */
 char *storage_resolve(const char *typed, const struct settings *settings, struct arena *arena,
                       struct err *err);

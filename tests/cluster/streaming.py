@@ -15,11 +15,13 @@ def splits_of(size):
     return {"mapreduce.input.fileinputformat.split.minsize": size, "fs.local.block.size": size}
 
 
-def sequence_file(key_class, value_class, records):
-    """An uncompressed SequenceFile of keys and values that are already serialized."""
+def sequence_file(key_class, value_class, records, deflated=False):
+    """A SequenceFile of keys and values that are already serialized, and deflated if so."""
     classes = key_class, value_class
     names = [(name if "." in name else f"org.apache.hadoop.io.{name}").encode() for name in classes]
-    header = b"SEQ\6" + b"".join(bytes([len(name)]) + name for name in names) + bytes(6) + b"m" * 16
+    codec = b"org.apache.hadoop.io.compress.DefaultCodec"
+    header = b"SEQ\6" + b"".join(bytes([len(name)]) + name for name in names)
+    header += (bytes([1, 0, len(codec)]) + codec if deflated else bytes(2)) + bytes(4) + b"m" * 16
     return header + b"".join(
         struct.pack(">ii", len(key + value), len(key)) + key + value for key, value in records
     )

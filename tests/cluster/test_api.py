@@ -231,7 +231,9 @@ def test_secrets_are_masked_and_replay_still_has_them(cluster, api, tmp_path):
 
 
 def test_a_command_is_quoted_without_its_credentials(cluster, api, tmp_path):
-    command = f"ls --password=x9z /no/https://bob:{SECRET}@host/"
+    command = (
+        f"""ls --password=x9z --token="a x9z" --secret='b x9z' /no/https://bob:{SECRET}@host/"""
+    )
     files = "-input", __file__, "-output", tmp_path / "out"
     said = cluster.fail("streaming", *files, "-mapper", command)
     [job] = api.job_ids("limit=1")

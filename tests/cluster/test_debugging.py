@@ -124,3 +124,14 @@ def test_only_a_task_of_a_failed_job_is_replayed(cluster, lines, tmp_path):
     assert "no such task" in cluster.fail(*replay, job, attempt.replace("_000001_", "_000003_"))
     done = cluster.json("run", PICKY, lines, tmp_path / "out")["id"]
     assert "nothing to replay" in cluster.fail(*replay, done)
+
+
+def test_a_replay_on_s3_uses_the_credentials_of_its_own_command(s3, bucket, tmp_path):
+    bucket.put({"in": b"line 1900\n"})
+    variables = {"access": "AWS_ACCESS_KEY_ID", "secret": "AWS_SECRET_ACCESS_KEY"}
+    lines = [f"fs.s3a.{key}.key={s3.env.pop(name)}\n" for key, name in variables.items()]
+    (tmp_path / "keys").write_text("".join(lines))
+    keys = "--conf", tmp_path / "keys"
+    report = s3.fail("run", PICKY, *keys, "-Dpicky.map=line 1900", bucket / "in", bucket / "out")
+    assert "no credentials" in s3.fail(*offered(report, "replay"))
+    assert "will not map this" in s3.fail(*offered(report, "replay"), *keys)

@@ -246,6 +246,12 @@ def test_asking_about_a_finished_job(cluster, tmp_path):
         ("Map-Reduce Framework", "Map input records"),
     ):
         assert tools.run("mapred", "job", "-counter", job, *counter) == "2\n"
+    for group, name, value in [
+        ("JobCounter", "NUM_FAILED_MAPS", 0),
+        ("lib.output.FileOutputFormatCounter", "BYTES_WRITTEN", len("x\t\ny\t\n")),
+    ]:
+        counter = f"org.apache.hadoop.mapreduce.{group}", name
+        assert tools.run("mapred", "job", "-counter", job, *counter) == f"{value}\n"
     report = tools.run("yarn", "application", "-status", job.replace("job", "application"))
     assert "\tState : FINISHED\n\tFinal-State : SUCCEEDED\n" in report
     assert "already succeeded" in tools.fail("mapred", "job", "-kill", job)
@@ -263,3 +269,11 @@ def test_with_no_master_and_with_one_out_of_reach(tools):
     tools.env.update(WEFT_MASTER=free_address(), WEFT_SECRET_FILE=str(secret))
     assert "cannot reach the master" in tools.fail("yarn", "application", "-list")
     assert tools.fs("-ls", "hdfs:///") == ""
+
+
+def test_input_that_is_left_out_is_told(tools):
+    tools.write("in/good", "x\n")
+    tools.write("in/bad", "y\n")
+    lenient = "-Dmapreduce.map.failures.maxpercent=50", "-Dmapreduce.job.maps=1"
+    status, said = jar(tools, *lenient, "-input", "in", "-output", "out", "-mapper", "grep x")
+    assert status == 0 and only(said, r"The output leaves out \S+/in/bad, .*status 1.*")

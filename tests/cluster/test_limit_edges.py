@@ -6,6 +6,7 @@ import gzip
 import struct
 import subprocess
 import tarfile
+import zlib
 
 import pytest
 from harness import define, read_parts
@@ -48,6 +49,18 @@ def greedy(**wanted):
 def record(home, n):
     (home / "in").write_bytes(b"x" * n + b"\n")
     return [*COPY, f"-Dmapreduce.map.memory.mb={n // MB * 8}"], b"x" * n + b"\n"
+
+
+@edge(16 * MB, "longer than 16 MB")
+def compressed_value_of_a_sequence_file(home, n):
+    """The length before the bytes counts too."""
+    value = zlib.compress(struct.pack(">i", n - 4) + bytes(n - 4), 1)
+    (home / "in").write_bytes(
+        sequence_file("Text", "BytesWritable", [(b"\1k", value)], deflated=True)
+    )
+    options = "-inputformat", "SequenceFileInputFormat", "-mapper", "wc -c"
+    settings = define({"mapreduce.map.memory.mb": 128, "stream.map.input": "rawbytes"})
+    return [*MAP_ONLY, *options, *settings], b"%d\t\n" % (n + len(b"size\1k"))
 
 
 @edge(MB, "weft.csv.field.limit")

@@ -91,6 +91,10 @@ def test_what_is_wrong_is_named_without_a_retry(s3, proxy, bucket, cat):
     assert "must be AES256" in s3.fail("fs", "-Dfs.s3a.encryption.algorithm=CSE-KMS", *cat)
     said = s3.fail("run", "sort", f"s3a://id:hush/hush@{bucket.name}/a", s3.home / "out")
     assert "cannot hold credentials" in said and "hush" not in said
+    assert "is not a region" in said_with(AWS_REGION="eu west")
+    assert "assumed.role" in s3.fail("fs", "-Dfs.s3a.assumed.role.arn=a:role", *cat)
+    assert "needs both" in s3.fail("fs", f"{own}.access.key=alone", *cat)
+    assert "names no bucket" in s3.fail("fs", "-ls", "s3://no!bucket/a")
     assert len(proxy.requests) == 6
 
 

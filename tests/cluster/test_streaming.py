@@ -115,6 +115,10 @@ def test_a_partition_file_is_shipped_and_must_fit_the_job(stream):
     }
     assert stream.parts(data="z\na\nm\n", numReduceTasks=2, **job) == [b"a\t\n", b"m\t\nz\t\n"]
     assert "right for -numReduceTasks 2" in stream.fail(numReduceTasks=3, **job)
+    stream.write("cuts", sequence_file("Text", "NullWritable", [(b"\1m", b""), (b"\1p", b"")]))
+    assert "right for -numReduceTasks 3" in stream.fail(numReduceTasks=2, **job)
+    stream.write("cuts", sequence_file("IntWritable", "NullWritable", [(bytes(4), b"")]))
+    assert "its keys are" in stream.fail(numReduceTasks=2, **job)
 
 
 @pytest.mark.parametrize(("key_class", "code"), [("IntWritable", ">i"), ("DoubleWritable", ">d")])

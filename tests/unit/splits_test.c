@@ -92,6 +92,8 @@ START_TEST(too_many_splits_are_refused)
     ck_assert_refused(
         job_plan_make(&plan, spec_of("a:1g"), SETTINGS(SPLITS_OF_100), 1, &test_arena, &err), &err,
         "split.minsize");
+    ck_assert_uint_eq(plan_of(spec_of("a:200000000"), SETTINGS(SPLITS_OF_100), 1).n_splits,
+                      2000000);
     ck_assert_uint_eq(plan_of(spec_of("a.gz:1g"), SETTINGS(SPLITS_OF_100), 1).n_splits, 1);
 }
 END_TEST
