@@ -8,11 +8,14 @@
 #include <unistd.h>
 
 #include "base/account.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "storage/posix.h"
 
 #define LENT_SUFFIX "-lent"
 #define LENT_MODE 0733
+#define LONGEST_PAUSE_MS 2000
+#define MOST_WAIT_MS ((uint64_t)7 * 24 * 60 * 60 * 1000)
 
 static bool is_for_other_uid(const Pb__Submission *submission)
 {
@@ -48,7 +51,7 @@ static int set_mode(const char *path, mode_t mode, struct err *err)
     return 0;
 }
 
-/* In a sticky directory a job cannot remove the outer one, and its client may not have waited.
+/* In a sticky directory a job cannot remove the outer one, and whoever waits to may be killed.
  * That gets its mode only once it has the inner one, so an empty one with the mode is spent. */
 static void remove_spent(const char *outer)
 {
@@ -108,4 +111,30 @@ void staging_place_discard(const struct session *session, const Pb__Submission *
         return;
     (void)storage_of(submission->staging)->discard(submission->staging, &ignored);
     account_resume();
+}
+
+/* Runs in a child that holds nothing of its caller's: no pipe, session or working directory. */
+static _Noreturn void remove_once_empty(const char *outer)
+{
+    (void)setsid();
+    (void)!chdir("/");
+    closefrom(0);
+    for (uint64_t waited = 0, pause = 10;
+         waited < MOST_WAIT_MS && rmdir(outer) < 0 && errno == ENOTEMPTY; waited += pause) {
+        pause = min_u64(pause + pause / 4, LONGEST_PAUSE_MS);
+        sleep_ms(pause);
+    }
+    _exit(0);
+}
+
+void staging_place_detach(const Pb__Submission *submission)
+{
+    if (!staging_place_is_lent(submission))
+        return;
+    char *outer = path_parent(submission->staging), *holder = path_parent(outer);
+    struct stat status;
+    if (stat(holder, &status) == 0 && status.st_mode & S_ISVTX && fork() == 0)
+        remove_once_empty(outer);
+    free(holder);
+    free(outer);
 }

@@ -246,6 +246,8 @@ static int run_on_cluster(struct job_request *request, struct session *session,
     private_cluster_will_stage(private_cluster, submission->staging);
     if (submit(session, submission, err) < 0)
         return -1;
+    if (request->detach)
+        staging_place_detach(submission);
     if (request->detach && request->style.json)
         return printf("{\"id\": \"%s\"}\n", submission->job) < 0;
     if (request->detach)

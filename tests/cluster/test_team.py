@@ -117,7 +117,10 @@ def test_a_lent_staging_place_is_hidden_from_monitors_and_not_left_for_good(team
     finally:
         gate.touch()
     team.run("job", "wait", job)
-    assert read_parts(output) and inner.parent.exists()
+    assert read_parts(output)
+    wait_until(lambda: not inner.parent.exists(), "the lent directory to go")
+    inner.parent.mkdir()  # as if its remover had been killed
+    give(inner.parent, OTHER, 0o733)
     team.run_script("after-lent", "cat", user, **as_other)
     assert not [*team.data.glob(".weft-*")]
 
