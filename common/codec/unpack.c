@@ -200,7 +200,7 @@ static int make_file(struct unpacker *unpacker, const struct place *place, mode_
                      struct err *err)
 {
     int fd = openat(place->directory, place->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                    mode & 0111 ? 0755 : 0644);
+                    mode & 0111 ? 0555 : 0444); /* a job's tasks share it */
     if (fd < 0)
         return err_sys(err, errno, "create");
     int rc = copy_data(unpacker, fd, err);

@@ -32,7 +32,8 @@ START_TEST(every_kind_unpacks_with_links_and_run_bits)
         struct err err;
         ck_assert_ok(unpack(archives[i], &err), &err);
         shell("diff -r --no-dereference tree out && test -x out/bin/run && "
-              "! test -u out/bin/run && ! test -x out/data/é");
+              "! test -u out/bin/run && ! test -x out/data/é && "
+              "test -z \"$(find out -type f -perm /222)\"");
     }
 }
 END_TEST
