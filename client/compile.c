@@ -25,7 +25,7 @@
 #define COMPILER                                                                                   \
     "exec ${CC:-cc} -O2 -g -fPIC -fno-plt -fvisibility=hidden -Wall "                              \
     "-Werror=implicit-function-declaration -Werror=incompatible-pointer-types -I\"$1\" "
-#define PREPROCESS COMPILER "-E \"$2\" $WEFT_CFLAGS"
+#define PREPROCESS COMPILER "-E \"$2\""
 #define BUILD COMPILER "-shared -o \"$3\" \"$2\" $WEFT_CFLAGS -lm"
 
 /* The program carries its own header, so that a job compiles wherever weft runs. */
@@ -100,12 +100,26 @@ static char *cached_path(const char *dir, const char *source, struct arena *aren
                     : run_compiler(PREPROCESS, dir, source, "", fd, err);
     if (rc == 0 && lseek(fd, 0, SEEK_SET) == 0)
         rc = file_read_rest(fd, MOST_SOURCE_BYTES, &text, err);
-    const char *inputs[] = { buf_text(&text), BUILD, getenv("CC"), getenv("WEFT_CFLAGS") };
+    const char *inputs[] = { buf_text(&text), BUILD, getenv("CC") };
     char *path = arena_printf(arena, "%s/%s.so", dir, hash_texts(inputs, COUNT_OF(inputs)).text);
     buf_free(&text);
     if (fd >= 0)
         (void)close(fd);
     return rc == 0 ? path : NULL;
+}
+
+static char *path_by_content(const char *dir, const char *built, struct arena *arena,
+                             struct err *err)
+{
+    struct buf bytes = { 0 };
+    char *path = NULL;
+    if (file_read(built, MOST_SOURCE_BYTES, &bytes, err) == 0) {
+        struct hasher *hasher = hasher_new();
+        hasher_add(hasher, buf_slice(&bytes));
+        path = arena_printf(arena, "%s/%s.so", dir, hasher_finish(hasher).text);
+    }
+    buf_free(&bytes);
+    return path;
 }
 
 /* Leaves the time of change, as another weft may be shipping it. False if there is no such file. */
@@ -150,12 +164,17 @@ char *compile_job(const char *source, struct arena *arena, struct err *err)
         err_prefix(err, "the cache of compiled jobs (XDG_CACHE_HOME names another place)");
         return NULL;
     }
-    char *path = cached_path(dir, source, arena, err);
-    if (!path || mark_used(path))
+    const char *flags = getenv("WEFT_CFLAGS");
+    bool has_flags = flags && *flags; /* those can name any file to link, so nothing is reused */
+    char *path = has_flags ? NULL : cached_path(dir, source, arena, err);
+    if (!has_flags && (!path || mark_used(path)))
         return path;
     remove_unused(dir, arena);
-    const char *fresh = arena_printf(arena, "%s.%08x", path, arc4random());
-    bool built = run_compiler(BUILD, dir, source, fresh, STDERR_FILENO, err) == 0 &&
-                 file_sync(fresh, err) == 0 && move_into_place(fresh, path, err) == 0;
-    return built ? path : NULL;
+    const char *fresh = arena_printf(arena, "%s/fresh.%08x", dir, arc4random());
+    if (run_compiler(BUILD, dir, source, fresh, STDERR_FILENO, err) < 0 ||
+        (has_flags && !(path = path_by_content(dir, fresh, arena, err))) ||
+        file_sync(fresh, err) < 0 || move_into_place(fresh, path, err) < 0)
+        return NULL;
+    (void)mark_used(path);
+    return path;
 }

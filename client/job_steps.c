@@ -6,7 +6,6 @@
 #include "job/loader.h"
 
 #define MOST_STEPS 100
-#define DEFAULT_MOST_ROUNDS 100
 
 static void set_aside_side_inputs(Pb__JobSpec *spec, uint32_t side_inputs, struct arena *arena)
 {
@@ -34,7 +33,7 @@ static void describe_shape(Pb__JobSpec *spec, struct weft_task *task, struct are
                                      : PB__FILE_CUTTING__AS_THE_FORMAT_ALLOWS;
     spec->repeat_while = job->repeat_while ? arena_strdup(arena, job->repeat_while) : NULL;
     spec->has_most_rounds = true;
-    spec->most_rounds = job->most_rounds ? job->most_rounds : DEFAULT_MOST_ROUNDS;
+    spec->most_rounds = job->most_rounds;
     set_aside_side_inputs(spec, job->side_inputs, arena);
     if (job->map_only)
         settings_put(task->defaults, SETTING_REDUCES, "0");

@@ -114,6 +114,7 @@ static const struct weft_job rank = {
     .map = rank_map,
     .reduce = rank_reduce,
     .repeat_while = "Ranks that moved",
+    .most_rounds = 200, /* DAMPING to that power is below the precision of a rank */
     .next = &order,
 };
 

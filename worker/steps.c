@@ -7,6 +7,8 @@
 #include "engine/map_output.h"
 #include "storage/storage.h"
 
+#define ROUNDS_WITHOUT_CAP 100
+
 static int read_gathered_parts(Pb__JobSpec *step, uint32_t epoch, struct arena *arena,
                                struct err *err)
 {
@@ -50,9 +52,26 @@ const Pb__JobSpec *step_spec(const Pb__JobSpec *whole, const Pb__StepPosition *p
     return step;
 }
 
+int step_check(const Pb__JobSpec *step, const Pb__StepPosition *position, struct err *err)
+{
+    if (step->missing_input)
+        return err_set(err, ERR_IO, "the output of the step before: %s", step->missing_input);
+    if (position && !step->most_rounds && position->round >= ROUNDS_WITHOUT_CAP)
+        return err_set(err, ERR_INVALID,
+                       "the counter '%.256s' still asks for more after %d rounds; give the step "
+                       "most_rounds, to run that many and go on with what it has by then",
+                       step->repeat_while ? step->repeat_while : "", ROUNDS_WITHOUT_CAP);
+    return 0;
+}
+
+bool step_is_last(const Pb__JobSpec *step, const Pb__StepPosition *position)
+{
+    return (position ? position->index : 0) >= step->n_later_steps;
+}
+
 bool step_may_be_followed(const Pb__JobSpec *step, const Pb__StepPosition *position)
 {
-    return step->repeat_while || (position ? position->index : 0) < step->n_later_steps;
+    return step->repeat_while || !step_is_last(step, position);
 }
 
 static bool asks_for_more(const Pb__JobSpec *step, const Pb__Counters *counters)
@@ -71,7 +90,7 @@ Pb__StepPosition *step_after(const Pb__JobSpec *step, const Pb__StepPosition *po
     next->index = position ? position->index : 0;
     next->round = position ? position->round + 1 : 1;
     bool wants_more = asks_for_more(step, counters);
-    if (!wants_more || next->round >= step->most_rounds) {
+    if (!wants_more || next->round == step->most_rounds) {
         counters->values[COUNTER_UNFINISHED_REPEATS] += wants_more;
         next->index++;
         next->round = 0;

@@ -119,32 +119,43 @@ static int link_or_copy(const char *from_path, const char *to_path)
     return cause ? -1 : 0;
 }
 
-static int link_contents(const char *from, const char *to, struct err *err);
+static int link_contents(const char *from, const char *to, bool is_nested, struct err *err);
+
+/* weft has synced those as it closed them. */
+static bool is_part(const char *path)
+{
+    const char *number = path_name(path);
+    if (!text_starts_with(number, "part-"))
+        return false;
+    number += strlen("part-");
+    return *number >= '0' && *number <= '9';
+}
 
 /* A streaming command may add files and directories of its own. Tasks can share a directory. */
-static int link_entry(const char *from, const char *to, struct err *err)
+static int link_entry(const char *from, const char *to, bool is_nested, struct err *err)
 {
-    struct stat status;
+    struct stat status = { 0 };
     bool is_directory = lstat(from, &status) == 0 && S_ISDIR(status.st_mode);
-    if (is_directory ? mkdir(to, 0777) == 0 : link_or_copy(from, to) == 0)
-        return is_directory ? link_contents(from, to, err) : 0;
-    if (errno != EEXIST)
+    bool is_new = is_directory ? mkdir(to, 0777) == 0 : link_or_copy(from, to) == 0;
+    if (!is_new && errno != EEXIST)
         return err_sys(err, errno, "gather %s", from);
     if (is_directory && lstat(to, &status) == 0 && S_ISDIR(status.st_mode))
-        return link_contents(from, to, err);
+        return link_contents(from, to, true, err) < 0 ? -1 : file_sync(to, err);
+    if (is_new)
+        return S_ISREG(status.st_mode) && (is_nested || !is_part(to)) ? file_sync(to, err) : 0;
     return err_set(err, ERR_INVALID,
                    "two tasks wrote an output file named %s; put the task's number in its name",
                    path_name(from));
 }
 
-static int link_contents(const char *from, const char *to, struct err *err)
+static int link_contents(const char *from, const char *to, bool is_nested, struct err *err)
 {
     struct arena arena = { 0 };
     char **names = storage_posix.list(from, &arena, err);
     int rc = names ? 0 : -1;
     for (; rc == 0 && *names; names++)
         rc = link_entry(arena_printf(&arena, "%s/%s", from, *names),
-                        arena_printf(&arena, "%s/%s", to, *names), err);
+                        arena_printf(&arena, "%s/%s", to, *names), is_nested, err);
     arena_free(&arena);
     return rc;
 }
@@ -167,7 +178,7 @@ int posix_gather(const char *staging, const struct id_text *attempts, size_t cou
         commit->identity = status.st_ino;
     for (size_t i = 0; rc == 0 && i < count; i++) {
         char *attempt = xasprintf("%s/%s", staging, attempts[i].text);
-        rc = link_contents(attempt, gathered, err);
+        rc = link_contents(attempt, gathered, false, err);
         free(attempt);
     }
     if (rc == 0 && (file_create(marker, 0666, SLICE_EMPTY, err) < 0 ||

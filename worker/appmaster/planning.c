@@ -5,6 +5,7 @@
 #include "storage/storage.h"
 #include "worker/appmaster/core/journal.h"
 #include "worker/appmaster/shell.h"
+#include "worker/steps.h"
 
 struct planning {
     struct app_master *master;
@@ -87,12 +88,9 @@ static void plan_job(void *context)
         err_prefix(&planning->err, "worker %s", master->context.launch->node->name);
         return;
     }
-    if (master->context.spec->missing_input) {
-        err_format(&planning->err, ERR_IO, "the output of the step before: %s",
-                   master->context.spec->missing_input);
-        return;
-    }
     const Pb__StepPosition *step = master->context.launch->container->step;
+    if (step_check(master->context.spec, step, &planning->err) < 0)
+        return;
     if (step)
         storage_of(staging)->forget_steps(staging, step->input_epoch);
     struct buf earlier = { 0 };

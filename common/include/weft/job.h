@@ -130,7 +130,8 @@ struct weft_job {
 
     /* A job of several steps. Each step's part files are the next one's input, and only the last
      * one's are published. A step runs again, on its own output, while its counter named
-     * `repeat_while` (in any group) is above 0, up to `most_rounds` times in all (default 100). */
+     * `repeat_while` (in any group) is above 0, up to `most_rounds` times in all. Without
+     * `most_rounds`, the job fails if 100 rounds are not enough. */
     const struct weft_job *next;
     const char *repeat_while;
     uint32_t most_rounds;
@@ -154,7 +155,7 @@ struct weft_job {
 
 void weft_emit(struct weft_task *task, struct weft_bytes key, struct weft_bytes value);
 /* Writes to a further output, whose files are NAME-00000 and so on. A name is letters and digits.
- * For reducers, and for the maps of a job without reducers. */
+ * For the last step's reducers, or its maps if it has none. */
 void weft_emit_to(struct weft_task *task, const char *name, struct weft_bytes key,
                   struct weft_bytes value);
 /* In reduce and combine: the key's next value, valid until the call after. */

@@ -1,4 +1,5 @@
 /* A native job's own output format, and its named outputs. */
+#include "worker/steps.h"
 #include "worker/task/native/native.h"
 
 #define MOST_NAMED_OUTPUTS 256
@@ -37,6 +38,8 @@ static struct record_sink *open_named(struct native_program *native, const char 
                     "'%.100s' cannot name an output: use letters and digits, and not 'part'", name);
     if (native->named_outputs.count == MOST_NAMED_OUTPUTS)
         weft_reject(job_task, "a task is limited to %d named outputs", MOST_NAMED_OUTPUTS);
+    if (!step_is_last(task->context->spec, task->context->launch->container->step))
+        weft_reject(job_task, "weft_emit_to() is for the last step, as no other's files are kept");
     if (err_is_set(&job_task->err))
         return NULL;
     struct named_output *output = arena_array(&job_task->arena, struct named_output, 1);

@@ -1,0 +1,60 @@
+"""Under the defaults a job gives the right result or fails, and keeps nothing less safe than asked."""
+
+import re
+import subprocess
+
+import pytest
+from harness import WEFT, read_parts, write_file
+
+ECHO = """#include <weft/job.h>
+const char *word(void);
+static void echo(struct weft_task *task, const struct weft_record *record)
+{
+    weft_count(task, "Echo", "Lines", 1);
+    weft_emit(task, record->value, WEFT_EMPTY);
+    %s;
+}
+WEFT_JOB(.map = echo, .map_only = true, %s);
+"""
+
+
+@pytest.fixture
+def job(tmp_path):
+    write_file(tmp_path / "in", "line\n")
+
+    def arguments(statement="", fields="", out="out"):
+        source = write_file(tmp_path / "job.c", ECHO % (statement, fields))
+        return "run", source, tmp_path / "in", tmp_path / out
+
+    return arguments
+
+
+def test_a_job_is_linked_with_the_object_file_as_it_is_now(private, job, tmp_path):
+    private.env["WEFT_CFLAGS"] = str(tmp_path / "word.o")
+    for word in ("old", "new"):
+        write_file(tmp_path / "word.c", f'const char *word(void) {{ return "{word}"; }}\n')
+        subprocess.run(["cc", "-c", "-fPIC", "word.c"], cwd=tmp_path, check=True)
+        private.run(*job("weft_emit(task, weft_text(word()), WEFT_EMPTY)", out=word))
+        assert read_parts(tmp_path / word) == [f"line\n{word}\n".encode()]
+
+
+def test_a_step_that_never_settles_fails_the_job(private, job, tmp_path):
+    said = private.fail(*job(fields='.repeat_while = "Lines"'))
+    assert "'Lines' still asks for more after 100 rounds" in said
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_named_output_that_would_be_dropped_is_refused(private, job):
+    statement = 'weft_emit_to(task, "rejects", record->value, WEFT_EMPTY)'
+    said = private.fail(*job(statement, ".next = &(const struct weft_job){ .map = echo }"))
+    assert "weft_emit_to() is for the last step" in said
+
+
+def test_a_commands_own_output_files_are_synced_before_the_rename(private, stream):
+    mapper = "sh -c 'cd ${mapreduce_task_output_dir#file:} && mkdir d && touch d/part-0 side'"
+    job = stream.arguments([], "a\n", {}, {"mapper": mapper, "numReduceTasks": 0})
+    strace = ["strace", "-f", "--decode-fds=path", "--trace=fsync,renameat2", "-o", "trace"]
+    env = {**private.env, "ASAN_OPTIONS": "detect_leaks=0"}
+    subprocess.run([*strace, WEFT, *map(str, job)], cwd=stream.dir, env=env, check=True)
+    before = re.split("renameat2.*/output-1", (stream.dir / "trace").read_text())[0]
+    assert sorted(re.findall("fsync.*/output-1/(.*?)>", before)) == ["d", "d/part-0", "side"]
