@@ -1,6 +1,7 @@
 /* CSV, the other formats of text, and the rows and numbers of the table jobs. */
 #include "base/message.h"
 #include "base/text.h"
+#include "format/step_lines.h"
 #include "job/context.h"
 #include "tests/fuzz/records.h"
 #include "worker/jobs/table.h"
@@ -85,14 +86,6 @@ static bool take_row(struct weft_task *task, const struct weft_record *record)
     weft_buffer_free(&scratch);
     struct table_number number;
     return table_read_number(task, &table, record, columns.at[0], &number);
-}
-
-static void add_option(Pb__JobSpec *spec, char *name, char *value)
-{
-    Pb__Setting *option = message_new(&fuzz_arena, &pb__setting__descriptor);
-    option->name = name;
-    option->value = value;
-    message_append(&fuzz_arena, spec, options, option);
 }
 
 static void run_table(struct slice input)
@@ -180,6 +173,25 @@ static void seed_numbers(void)
     SEED("00", "1234567", " 9223372036854775807.999 ");
 }
 
+/* What a step writes for the next is one line, and gives every byte back. */
+static void run_step_line(struct slice input)
+{
+    struct buf escaped = { 0 };
+    step_lines_escape(input, &escaped);
+    struct input_record lines[] = { { .value = fuzz_keep(&escaped) },
+                                    { .value = fuzz_copy(input) } };
+    struct slice line = lines[0].value;
+    REQUIRE(!memchr(line.data, '\n', line.size) && !memchr(line.data, '\r', line.size));
+    REQUIRE(step_lines_need_escapes(input) || slice_equal(line, input));
+    step_lines_unescape(lines, COUNT_OF(lines));
+    REQUIRE(slice_equal(lines[0].value, input) && lines[1].value.size <= input.size);
+}
+
+static void seed_step_line(void)
+{
+    SEED("", "a\r\nb\x10J\x10");
+}
+
 FUZZ_TARGET("csv", "\"\" \r\n \",\" \"\n " UTF8_BOM " e-26 9223372036854775808",
             { run_csv, seed_csv }, { run_text, seed_text }, { run_table, seed_table },
-            { run_numbers, seed_numbers })
+            { run_numbers, seed_numbers }, { run_step_line, seed_step_line })

@@ -104,3 +104,11 @@ struct slice encode_in_pieces(const struct codec *codec, struct slice raw, struc
     coder_free(encoder);
     return fuzz_keep(&packed);
 }
+
+void add_option(Pb__JobSpec *spec, char *name, char *value)
+{
+    Pb__Setting *option = message_new(&fuzz_arena, &pb__setting__descriptor);
+    option->name = name;
+    option->value = value;
+    message_append(&fuzz_arena, spec, options, option);
+}

@@ -18,6 +18,7 @@ struct cuts draw_cuts(struct slice *input);
 size_t cuts_to_borders(struct cuts cuts, size_t size, size_t borders[CUTS + 2]);
 
 Pb__InputFile *input_file_of(const char *name, struct slice bytes) NEVER_NULL;
+void add_option(Pb__JobSpec *spec, char *name, char *value);
 
 /* A file's records, as append_record() lists them. `data` is NULL if the file was refused. */
 struct slice read_whole(Pb__InputFile *file);

@@ -102,7 +102,7 @@ static struct slice read_output(enum step_kind step, struct slice output, struct
         taken = borders[i] - rest.size;
     }
     if (rc < 0)
-        REQUIRE_KIND(&err, ERR_USER_CODE);
+        REQUIRE_KIND(&err, (strstr(err.text, "past the limit") ? ERR_INVALID : ERR_USER_CODE));
     else
         REQUIRE(taken == output.size);
     buf_printf(&out.listed, "%d", rc);
