@@ -39,16 +39,6 @@ static int gather_properties(struct properties *properties, const struct streami
                            err);
 }
 
-static void remark_on_escapes(const struct property *property)
-{
-    const char *value = property->value;
-    if ((text_ends_with(property->name, ".separator") ||
-         text_ends_with(property->name, ".delimiter")) &&
-        value[0] == '\\' && value[1] && strchr("tnrux0", value[1]))
-        report_note("%s is taken as typed, backslash and all; in bash, $'%s' gives the character",
-                    property->name, value);
-}
-
 static int apply_properties(const struct streaming_options *options, struct session *session,
                             struct err *err)
 {
@@ -57,7 +47,6 @@ static int apply_properties(const struct streaming_options *options, struct sess
     int rc = gather_properties(&properties, options, err);
     for (size_t i = 0; rc == 0 && i < properties.given.count; i++) {
         const struct property *property = &properties.given.items[i];
-        remark_on_escapes(property);
         const char *value = properties_expand(&properties, property->value, err);
         if (value)
             vec_push(&assignments, arena_printf(&session->arena, "%s=%s", property->name, value));

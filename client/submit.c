@@ -15,6 +15,7 @@
 #include "client/report.h"
 #include "client/report_file.h"
 #include "client/s3_access.h"
+#include "client/setting_checks.h"
 #include "client/staging_place.h"
 #include "format/format.h"
 #include "format/glob.h"
@@ -40,15 +41,8 @@ int job_request_set(struct session *session, const text_list *assignments, struc
         return err_set(err, ERR_INVALID,
                        "%s and %s are for settings files; use --master and --secret-file",
                        setting_name(SETTING_MASTER), setting_name(SETTING_SECRET_FILE));
-    VEC_EACH (given, &session->settings.given) {
-        const char *meant = setting_suggestion(given->name);
-        /* Hadoop has many more settings than weft, and its jobs must run unchanged. */
-        if (meant && settings_follow_hadoop(&session->settings))
-            report_note("%s has no effect; did you mean %s?", given->name, meant);
-        else if (meant)
-            return err_set(err, ERR_INVALID, "unknown setting %s; did you mean %s?", given->name,
-                           meant);
-    }
+    if (setting_checks_run(&session->settings, err) < 0)
+        return -1;
     default_storage_complete(&session->settings, &session->arena);
     return 0;
 }

@@ -58,3 +58,21 @@ def test_a_commands_own_output_files_are_synced_before_the_rename(private, strea
     subprocess.run([*strace, WEFT, *map(str, job)], cwd=stream.dir, env=env, check=True)
     before = re.split("renameat2.*/output-1", (stream.dir / "trace").read_text())[0]
     assert sorted(re.findall("fsync.*/output-1/(.*?)>", before)) == ["d", "d/part-0", "side"]
+
+
+def test_a_command_that_fails_is_reported_without_waiting_for_its_leftovers(stream):
+    mapper = "sh -c '(sleep 600; echo late) & exit 3'"
+    assert "exited with status 3" in stream.fail(data="a\n", mapper=mapper)
+
+
+def test_an_escape_is_not_taken_for_a_delimiter(private, tmp_path):
+    data = write_file(tmp_path / "in", r"b\newpagea")
+    job = ["run", "sort", data, tmp_path / "out", "-D"]
+    assert "backslash and all" in private.fail(*job, r"textinputformat.record.delimiter=\n\n")
+    private.run(*job, r"textinputformat.record.delimiter=\newpage")
+    assert read_parts(tmp_path / "out") == [b"a\nb\n"]
+
+
+def test_a_job_that_asks_for_encrypted_scratch_files_is_refused(stream):
+    settings = {"mapreduce.job.encrypted-intermediate-data": "true"}
+    assert "does not encrypt" in stream.fail(data="a\n", mapper="cat", settings=settings)

@@ -234,10 +234,10 @@ def test_broken_binary_output_is_explained(stream, io, mapper, cause):
     assert cause in stream.fail(data="a\n", mapper=mapper, io=io)
 
 
-def test_killing_a_leftover_that_might_still_write_draws_a_remark(stream):
-    mapper = "sh -c 'cat; (sleep 600; echo late) &'"
-    assert stream.run(data="a\n", mapper=mapper) == b"a\t\n"
-    assert "what they had yet to write is missing" in stream.said
+def test_a_leftover_that_might_still_write_is_waited_for_or_fails_the_job(stream):
+    mapper = "sh -c 'cat; (sleep %s; echo late) &'"
+    assert stream.run(data="a\n", mapper=mapper % 1.5) == b"a\t\nlate\t\n"
+    assert "it left sh idle with its standard output open" in stream.fail(mapper=mapper % 600)
 
 
 @pytest.mark.parametrize(

@@ -4,16 +4,15 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/file.h"
-#include "base/process_usage.h"
 #include "base/task_memory.h"
+#include "worker/task/streaming/leftovers.h"
 
 /* Two such pipes for each of a hundred commands fit the default allowance of one user. */
 #define PIPE_BYTES (256 * KIB)
@@ -21,7 +20,6 @@
 #define LOG_BLOCK_BYTES (16 * KIB)
 #define NAP_NS 200000
 #define EXIT_CHECK_MS 20
-#define LEFTOVER_IDLE_MS 1000
 
 enum channel {
     CHANNEL_INPUT,
@@ -37,13 +35,12 @@ struct child {
     /* The child's end of its input, to see what it leaves there. Hence no pipe ever breaks. */
     int unread;
     pid_t pid;
-    bool exited, large_pipes;
+    bool exited, has_failed, large_pipes;
     struct buf input, output;
     size_t written; /* of `input` */
     bool feed_ended;
     uint64_t moved; /* bytes in and out */
     uint64_t record_limit;
-    uint64_t leftovers_seen_ms, leftovers_work;
 };
 
 static void close_fd(int *fd)
@@ -171,25 +168,10 @@ static void check_exit(struct child *child)
     siginfo_t info = { 0 };
     (void)waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT);
     child->exited = info.si_pid != 0;
+    child->has_failed =
+        info.si_status != 0 && settings_flag(child->run->task->settings, SETTING_EXIT_IS_FAILURE);
     if (child->exited)
         close_fd(&child->channels[CHANNEL_EXIT].fd);
-}
-
-/* A process that the command left behind holds its output open. If that one is at work, as the end
- * of a pipeline may be, its output counts. If it only sleeps, it is not waited for. */
-static bool leftovers_are_idle(struct child *child)
-{
-    uint64_t now = now_ms();
-    if (child->leftovers_seen_ms && now - child->leftovers_seen_ms < LEFTOVER_IDLE_MS)
-        return false;
-    uint64_t work = process_descendants_cpu_ms(getpid()) + child->moved;
-    bool idle = child->leftovers_seen_ms && work == child->leftovers_work;
-    child->leftovers_seen_ms = now;
-    child->leftovers_work = work;
-    child->run->cut_off = idle;
-    if (idle)
-        (void)fputs("weft: ending the idle processes that the command left behind\n", stderr);
-    return idle;
 }
 
 /* A command reads and writes a few kilobytes at a time. Waking for each of those would cost both
@@ -203,7 +185,11 @@ static void let_pipes_fill(const struct child *child, uint64_t moved_lately)
 static int pump(struct child *child, struct err *err)
 {
     struct pollfd *channels = child->channels;
-    while (!child->exited || (channels[CHANNEL_OUTPUT].fd >= 0 && !leftovers_are_idle(child))) {
+    struct leftovers leftovers = { 0 };
+    while (!child->exited || (channels[CHANNEL_OUTPUT].fd >= 0 && !child->has_failed)) {
+        if (child->exited &&
+            leftovers_watch(&leftovers, channels[CHANNEL_OUTPUT].fd, child->moved, err) < 0)
+            return -1;
         bool exit_wakes = channels[CHANNEL_EXIT].fd >= 0;
         int ready = poll(channels, CHANNEL_COUNT, exit_wakes ? -1 : EXIT_CHECK_MS);
         if (ready < 0 && errno != EINTR)
@@ -239,7 +225,7 @@ static int reap(struct child *child)
 
 static int judge(struct child *child, int status, struct err *err)
 {
-    if (status != 0 && settings_flag(child->run->task->settings, SETTING_EXIT_IS_FAILURE)) {
+    if (child->has_failed) {
         struct buf how = { 0 };
         process_describe_exit(status, &how);
         err_format(err, ERR_USER_CODE, "%s", buf_text(&how));

@@ -21,7 +21,6 @@ struct child_run {
     const struct err *out_err; /* once it is set, the command is killed */
     struct reporter *reporter;
     bool left_input; /* a result: the command exited without reading all of its input */
-    bool cut_off;    /* a result: idle processes that held its output open were killed */
 };
 
 /* On success the feed has been read to its end, whatever the command read. The text of an

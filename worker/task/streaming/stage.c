@@ -77,7 +77,6 @@ static int run_command(struct stage *stage, struct child_feed *feed, struct reco
     if (child_run(&run, err) < 0)
         return blame(stage, err);
     stage->unread_inputs += run.left_input;
-    stage->cut_offs += run.cut_off;
     return 0;
 }
 
@@ -116,8 +115,8 @@ static int adopt_types(struct stage *stage, const struct task_input *in, struct 
     return blame(stage, err);
 }
 
-static int map_input(struct stage *stage, struct task_input *in, struct record_sink *out,
-                     const struct err *out_err, struct err *err)
+int stage_map(struct stage *stage, struct task_input *in, struct record_sink *out,
+              const struct err *out_err, struct err *err)
 {
     if (stage->step->command) {
         struct stage_feed feed = { .feed.fill = fill_from_input,
@@ -135,14 +134,6 @@ static int map_input(struct stage *stage, struct task_input *in, struct record_s
                                     record->value);
     }
     return 0;
-}
-
-int stage_map(struct stage *stage, struct task_input *in, struct record_sink *out,
-              const struct err *out_err, struct err *err)
-{
-    int rc = map_input(stage, in, out, out_err, err);
-    stage->files_of_no_text = in->files_of_no_text;
-    return rc;
 }
 
 static void drop_record(struct record_sink *sink, struct slice key, struct slice value)
@@ -194,8 +185,6 @@ void stage_close(struct stage *stage, struct counters *counters)
     if (counters) {
         counters_add(counters, &stage->reporter.counters);
         add_notice(counters, STREAMING_UNREAD_INPUT, stage->unread_inputs);
-        add_notice(counters, STREAMING_CUT_OFF, stage->cut_offs);
-        add_notice(counters, STREAMING_NO_TEXT, stage->files_of_no_text);
         add_notice(counters, STREAMING_DROPPED_COUNTERS, stage->reporter.dropped);
     }
     reporter_free(&stage->reporter);

@@ -14,7 +14,7 @@ struct stage {
 
     struct spawn_request request;
     struct reporter reporter;
-    int64_t unread_inputs, cut_offs, files_of_no_text;
+    int64_t unread_inputs;
 };
 
 /* Describes the stage. A zeroed stage, too, may be closed. */

@@ -1,0 +1,53 @@
+#include "client/setting_checks.h"
+
+#include "client/report.h"
+
+static int check_name(const struct setting *given, bool is_lenient, struct err *err)
+{
+    const char *meant = setting_suggestion(given->name);
+    if (meant && !is_lenient)
+        return err_set(err, ERR_INVALID, "unknown setting %s; did you mean %s?", given->name,
+                       meant);
+    if (meant)
+        report_note("%s has no effect; did you mean %s?", given->name, meant);
+    return 0;
+}
+
+/* Like \t, \r\n or \u0001, but not like \newpage. */
+static bool is_all_escapes(const char *text)
+{
+    do {
+        if (text[0] != '\\' || !text[1] || !strchr("tnrux0", text[1]))
+            return false;
+        text += 2 + (strchr("ux0", text[1]) ? strspn(text + 2, "0123456789abcdefABCDEF") : 0);
+    } while (*text);
+    return true;
+}
+
+static int check_escapes(const struct setting *given, bool is_lenient, struct err *err)
+{
+    bool separates =
+        text_ends_with(given->name, ".separator") || text_ends_with(given->name, ".delimiter");
+    if (!separates || !setting_is_known(given->name) || !is_all_escapes(given->value))
+        return 0;
+    err_format(err, ERR_INVALID,
+               "%s is taken as typed, backslash and all; in bash, $'%s' gives the character",
+               given->name, given->value);
+    if (is_lenient)
+        report_note("%s", err->text);
+    return is_lenient ? 0 : -1;
+}
+
+int setting_checks_run(const struct settings *settings, struct err *err)
+{
+    bool is_lenient = settings_follow_hadoop(settings);
+    VEC_EACH (given, &settings->given)
+        if (check_name(given, is_lenient, err) < 0 || check_escapes(given, is_lenient, err) < 0)
+            return -1;
+    if (settings_flag(settings, SETTING_ENCRYPT_SCRATCH))
+        return err_set(err, ERR_INVALID,
+                       "%s: weft does not encrypt scratch files; keep them on an encrypted disk, "
+                       "and set this to false",
+                       setting_name(SETTING_ENCRYPT_SCRATCH));
+    return 0;
+}
