@@ -88,6 +88,8 @@ void run_job_options(struct slice input)
 void seed_job_options(void)
 {
     SEED("0", "b\\.c|x?\\by\nq", "12;a\nb.\nc\nB.C\n");
+    SEED("0", "^b$", "06a\nb\nc\n");
+    SEED("0", "(?<!\\s)b", "06a\nb\nc\n");
     SEED("1", "302n,3", "1\\t", "6");
     SEED("2", "301", "123");
     SEED("3", "301", "3left", "4right");
