@@ -20,6 +20,9 @@ COPY . .
 RUN make --silent deb
 
 FROM $BASE
+# Before the package, which on a base that has systemd would make `weft` with another uid.
+RUN groupadd --gid 8032 weft && groupadd --gid 8042 weft-worker \
+    && useradd --uid 8032 --gid weft --create-home --shell /bin/bash weft
 COPY scripts/install-packages /tmp/
 COPY --from=build /src/build/*.deb /tmp/
 RUN /tmp/install-packages image \
@@ -34,8 +37,6 @@ COPY conf/container/start-* /usr/local/bin/
 COPY examples /usr/share/weft/examples
 RUN chmod -R a+rX /etc/weft /usr/local/bin /usr/share/weft \
     && chmod a+x /usr/local/bin/start-* \
-    && groupadd --gid 8032 weft && groupadd --gid 8042 weft-worker \
-    && useradd --uid 8032 --gid weft --create-home --shell /bin/bash weft \
     && install -d /var/lib/weft \
     && install -d -o weft -g weft -m 700 /var/lib/weft/secret /var/lib/weft/state \
          /var/lib/weft/s3-keys /var/lib/weft/s3-data \
