@@ -3,8 +3,9 @@
 import time
 
 import pytest
-from harness import IS_SANITIZED, Cluster, define, read_parts, wait_until
+from harness import Cluster, define, read_parts, wait_until
 from jobs import MAP_PER_LINE, OBEY, Gate, counters_of, write_orders
+from status_client import monitor_of
 
 QUEUES = """
 weft.queue.heavy.weight = 3
@@ -56,6 +57,20 @@ def slots_in_use(cluster):
     return sorted(node["used_slots"] for node in cluster.json("node", "list"))
 
 
+def core_time_while_heavy_has_jobs(monitor):
+    """Of each queue, until `heavy` has too few left to be sure of filling its share."""
+    held = {}
+
+    def is_running_out():
+        queues = {queue["name"]: queue for queue in monitor.get("/api/v1/queues")["queues"]}
+        if queues["heavy"]["running_jobs"] + queues["heavy"]["waiting_jobs"] < 5:
+            return True
+        held.update({name: queue["core_ms"] for name, queue in queues.items()})
+
+    wait_until(is_running_out, "most of the heavy jobs", 120)
+    return held
+
+
 def test_fifty_jobs_share_by_the_weights_of_their_queues(tmp_path):
     log, lines = tmp_path / "log", write_orders(tmp_path, *"abcde")
     timed = 'bash -c \'s=$EPOCHREALTIME; sleep 0.1; echo "$1 $s $EPOCHREALTIME" >>"$2"\' -'
@@ -69,9 +84,14 @@ def test_fifty_jobs_share_by_the_weights_of_their_queues(tmp_path):
             for queue in ("light", "heavy")
             for number in range(25)
         ]
+        monitor = monitor_of(cluster)
         for _ in range(2):
             cluster.start_worker("--slots", 2)
+        held = core_time_while_heavy_has_jobs(monitor)
         await_success(cluster, jobs)
+    assert held["light"] / sum(held.values()) == pytest.approx(0.25, rel=0.15)
+
+    # The tasks' own times miss the start of their containers, which takes long on a busy machine.
     rows = [line.split() for line in log.read_text().splitlines()]
     tasks = [(queue, float(start), float(end)) for queue, start, end in rows]
     assert len(tasks) >= 250
@@ -81,8 +101,7 @@ def test_fifty_jobs_share_by_the_weights_of_their_queues(tmp_path):
         used[queue] += max(min(end, until) - start, 0)
     share = used["light"] / sum(used.values())
     print(f"the light queue had {share:.3f}")
-    # A share includes the start of its containers, which the log misses and a sanitizer slows.
-    assert share == pytest.approx(0.25, rel=0.25 if IS_SANITIZED else 0.1)
+    assert share == pytest.approx(0.25, abs=0.125)
 
 
 def test_a_small_job_preempts_the_youngest_of_long_tasks(team, gate, tmp_path):
