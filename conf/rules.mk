@@ -28,6 +28,7 @@ install: $(BUILD)/weft
 	install -D -m 644 -t "$(INSTALLED)/share/doc/weft" README.md
 	install -D -m 644 -t "$(INSTALLED)/share/doc/weft/docs" docs/*
 	install -D -m 644 -t "$(INSTALLED)/share/doc/weft/examples" examples/*.[ch] conf/weft.conf
+	install -D -m 644 -t "$(INSTALLED)/share/doc/weft/examples/streaming" examples/streaming/*.*
 
 uninstall:
 	for path in bin/weft include/weft lib/weft lib/sysusers.d/weft.conf share/doc/weft \

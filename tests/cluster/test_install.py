@@ -40,6 +40,13 @@ def test_the_documented_job_builds_with_pkg_config_and_runs(prefix, cluster, tmp
     assert read_parts(tmp_path / "out") == read_parts(tmp_path / "again") == [b"a\t8\nb\t4\n"]
 
 
+def test_the_installed_pages_have_the_examples_that_they_name(prefix):
+    manual = prefix / "share/doc/weft"
+    text = "".join(page.read_text() for page in manual.rglob("*.md"))
+    named = set(re.findall(r"examples/[\w/]+\.\w+", text))
+    assert named and [name for name in named if not (manual / name).exists()] == []
+
+
 def test_uninstall_removes_every_file_and_destdir_shows_in_none(tmp_path):
     stage = tmp_path / "a stage"
     make("install", f"DESTDIR={stage}", "PREFIX=/opt/w")
