@@ -72,7 +72,8 @@ static int read_piece(struct session *session, const Pb__ReadHistory *request, s
         buf_append(out, reply ? slice_of_field(reply->data) : SLICE_EMPTY);
         rc = reply ? 0 : -1;
     } else {
-        rc = history_read(records_root(&arena), request->job, request->name, request->offset,
+        const char *root = records_root(&arena);
+        rc = history_read(root, request->job, request->name, history_offset_of(root, request),
                           RPC_CHUNK_BYTES, out, err);
     }
     arena_free(&arena);
@@ -93,6 +94,17 @@ int job_files_read_from(struct session *session, const char *job, const char *na
             return 0;
         request.offset += out->size - before;
     }
+}
+
+int job_files_read_end(struct session *session, const char *job, const char *name, size_t size,
+                       struct buf *out, struct err *err)
+{
+    Pb__ReadHistory request = PB__READ_HISTORY__INIT;
+    request.job = (char *)job;
+    request.name = (char *)name;
+    request.has_most_from_end = true;
+    request.most_from_end = size;
+    return read_piece(session, &request, out, err);
 }
 
 int job_files_read(struct session *session, const char *job, const char *name, struct buf *out,

@@ -17,6 +17,9 @@ int job_files_read(struct session *session, const char *job, const char *name, s
 /* Appends the rest of a log. */
 int job_files_read_from(struct session *session, const char *job, const char *name, uint64_t offset,
                         struct buf *out, struct err *err);
+/* Appends a log's last `size` bytes, which are at most RPC_CHUNK_BYTES, and any added meanwhile. */
+int job_files_read_end(struct session *session, const char *job, const char *name, size_t size,
+                       struct buf *out, struct err *err);
 /* `piece` starts at `cursor`, and lasts for the call. */
 typedef int timeline_visit_fn(void *context, const Pb__Timeline *piece, uint64_t cursor,
                               struct err *err);

@@ -88,7 +88,9 @@ static int add_log(const struct writer *writer, json_t *logs, const char *attemp
     if (!json_is_null(json_object_get(logs, attempt)))
         return 0;
     struct buf log = { 0 };
-    int rc = job_files_read(writer->session, writer->job, attempt, &log, err);
+    /* A further byte tells whether there is more. */
+    int rc =
+        job_files_read_end(writer->session, writer->job, attempt, LOG_TAIL_BYTES + 1, &log, err);
     size_t start = log.size - min_u64(log.size, LOG_TAIL_BYTES);
     const char *line_end = start ? memchr(log.data + start, '\n', LOG_TAIL_BYTES / 2) : NULL;
     struct slice tail =

@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <openssl/evp.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/ids.h"
@@ -29,6 +30,24 @@ int history_write(const char *root, const char *job, const char *name, uint64_t 
                  : file_write_piece(path, 0600, offset, bytes, err);
     arena_free(&arena);
     return rc;
+}
+
+uint64_t history_size(const char *root, const char *job, const char *name)
+{
+    struct arena arena = { 0 };
+    struct err malformed;
+    struct stat file;
+    const char *path = history_path(root, job, name, &arena, &malformed);
+    uint64_t size = path && stat(path, &file) == 0 ? (uint64_t)file.st_size : 0;
+    arena_free(&arena);
+    return size;
+}
+
+uint64_t history_offset_of(const char *root, const Pb__ReadHistory *request)
+{
+    uint64_t size =
+        request->has_most_from_end ? history_size(root, request->job, request->name) : 0;
+    return max_u64(request->offset, size - min_u64(size, request->most_from_end));
 }
 
 int history_read(const char *root, const char *job, const char *name, uint64_t offset, size_t limit,

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/buf.h"
+#include "proto/history.pb-c.h"
 
 /* Of a failed job's staged files, those are kept that fit in this together. */
 #define HISTORY_MOST_STAGED_BYTES (64 * MIB)
@@ -16,6 +17,10 @@ char *history_path(const char *root, const char *job, const char *name, struct a
 /* Makes the job's directory if need be. Only its owner can read what is written. */
 int history_write(const char *root, const char *job, const char *name, uint64_t offset,
                   struct slice bytes, struct err *err);
+/* 0 for a file that is not there. */
+uint64_t history_size(const char *root, const char *job, const char *name);
+/* Where in the file the request starts. */
+uint64_t history_offset_of(const char *root, const Pb__ReadHistory *request);
 /* Appends up to `limit` bytes; none at the end of the file. */
 int history_read(const char *root, const char *job, const char *name, uint64_t offset, size_t limit,
                  struct buf *out, struct err *err);

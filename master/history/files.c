@@ -1,5 +1,4 @@
 /* A job's directory: its size, its settings and, if it failed, its staged files. */
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -31,13 +30,7 @@ uint64_t master_free_bytes(const struct master *master)
 
 uint64_t history_file_size(const struct master *master, const char *job, const char *name)
 {
-    struct arena arena = { 0 };
-    struct err malformed;
-    struct stat file;
-    const char *path = history_path(master->history.dir, job, name, &arena, &malformed);
-    uint64_t size = path && stat(path, &file) == 0 ? (uint64_t)file.st_size : 0;
-    arena_free(&arena);
-    return size;
+    return history_size(master->history.dir, job, name);
 }
 
 struct trail *trail_find(const struct master *master, const char *job)
@@ -246,15 +239,16 @@ void on_read_history(struct rpc_call *call)
     if (!job)
         return;
     const Pb__Submission *submission = job->record->submission;
+    uint64_t offset = history_offset_of(master->history.dir, request);
     struct buf piece = { 0 };
     struct err err;
     int rc = text_starts_with(request->name, LOG_PREFIX) ||
                      caller_may_control_job(&call->caller, submission)
-                 ? history_read(master->history.dir, request->job, request->name, request->offset,
+                 ? history_read(master->history.dir, request->job, request->name, offset,
                                 RPC_CHUNK_BYTES, &piece, &err)
                  : err_set(&err, ERR_DENIED, "a monitor may read a job's logs, but not its files");
     if (strcmp(request->name, submission->spec->sha256) == 0)
-        history_cipher(master->options->secret.text, request->job, request->name, request->offset,
+        history_cipher(master->options->secret.text, request->job, request->name, offset,
                        piece.data, piece.size);
     reply_with_piece(call, rc, &piece, &err);
 }
