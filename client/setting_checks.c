@@ -38,9 +38,31 @@ static int check_escapes(const struct setting *given, bool is_lenient, struct er
     return is_lenient ? 0 : -1;
 }
 
+/* Hadoop Streaming refuses these too. To ignore one would be to run another job than was meant. */
+static int check_new_api(const struct settings *settings, struct err *err)
+{
+    static const struct {
+        const char *name;
+        enum setting_id instead;
+    } classes[] = {
+        { "mapreduce.job.inputformat.class", SETTING_INPUT_FORMAT },
+        { "mapreduce.job.map.class", SETTING_MAP_CLASS },
+        { "mapreduce.job.partitioner.class", SETTING_PARTITIONER },
+        { "mapreduce.job.reduce.class", SETTING_REDUCE_CLASS },
+        { "mapreduce.job.outputformat.class", SETTING_OUTPUT_FORMAT },
+    };
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        if (settings_find(settings, classes[i].name))
+            return err_set(err, ERR_INVALID, "%s is for Hadoop's Java jobs; use %s",
+                           classes[i].name, setting_name(classes[i].instead));
+    return 0;
+}
+
 int setting_checks_run(const struct settings *settings, struct err *err)
 {
     bool is_lenient = settings_follow_hadoop(settings);
+    if (check_new_api(settings, err) < 0)
+        return -1;
     VEC_EACH (given, &settings->given)
         if (check_name(given, is_lenient, err) < 0 || check_escapes(given, is_lenient, err) < 0)
             return -1;

@@ -58,6 +58,9 @@ static const char *verdict_on(struct slice start)
             return signatures[i].verdict;
     if (is_tar(start))
         return UNPACK("a tar archive");
+    if (start.size >= 4 &&
+        (!memcmp(start.data, "\xFF\xFE\0\0", 4) || !memcmp(start.data, "\0\0\xFE\xFF", 4)))
+        return "UTF-32; convert it with `iconv -f UTF-32 -t UTF-8`";
     switch (utf16_find(start)) {
     case UTF16_MARKED:
         return "UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`";

@@ -33,16 +33,19 @@ static int refuse(const struct aggregation *work, struct slice value, const char
 
 static int fold_longs(struct aggregation *work, struct err *err)
 {
-    int64_t total = work->sign > 0 ? INT64_MIN : work->sign < 0 ? INT64_MAX : 0, number;
+    long_sum total = work->sign > 0 ? INT64_MIN : work->sign < 0 ? INT64_MAX : 0;
     for (struct slice value; groups_next_value(work->in, &value);) {
+        int64_t number;
         if (!class_parse_long(value, &number))
             return refuse(work, value, "a whole number of 64 bits", err);
         if (!work->sign)
-            total = (int64_t)((uint64_t)total + (uint64_t)number);
+            total += number;
         else if (work->sign > 0 ? number > total : number < total)
             total = number;
     }
-    java_print_long(total, work->result);
+    if (class_check_sum(buf_slice(&work->in->key), total, err) < 0)
+        return -1;
+    java_print_long((int64_t)total, work->result);
     emit_result(work);
     return 0;
 }

@@ -27,6 +27,16 @@ int class_refuse_value(struct slice key, struct slice value, const char *what, s
                    (int)min_u64(value.size, SHOWN_SIZE), value.data, what);
 }
 
+int class_check_sum(struct slice key, long_sum sum, struct err *err)
+{
+    if (sum >= INT64_MIN && sum <= INT64_MAX)
+        return 0;
+    return err_set(err, ERR_INVALID,
+                   "the sum for the key '%.*s' does not fit in 64 bits; use DoubleValueSum, or a "
+                   "command",
+                   (int)min_u64(key.size, SHOWN_SIZE), key.data);
+}
+
 const struct library_class identity_mapper = { .name = "IdentityMapper", .map = class_emit };
 
 static struct record_types swap_types(const struct class_call *call)
@@ -98,20 +108,22 @@ static int sum_longs(struct class_call *call, struct groups *in, struct err *err
 {
     enum writable_type type = call->in.value;
     struct buf *scratch = &call->scratch[0];
-    uint64_t sum = 0;
+    long_sum sum = 0;
     for (struct slice value; groups_next_value(in, &value);) {
         int64_t number;
         if (writable_is_integer(type))
             number = writable_integer(type, value);
         else if (!class_parse_long(value = writable_text(type, value, scratch), &number))
             return class_refuse_value(buf_slice(&in->key), value, "a whole number", err);
-        sum += (uint64_t)number;
+        sum += number;
     }
+    if (class_check_sum(buf_slice(&in->key), sum, err) < 0)
+        return -1;
     scratch->size = 0;
     if (type == WRITABLE_TEXT)
         java_print_long((int64_t)sum, scratch);
     else
-        buf_append_big_endian(scratch, sum, sizeof sum);
+        buf_append_big_endian(scratch, (uint64_t)sum, sizeof(int64_t));
     class_emit(call, buf_slice(&in->key), buf_slice(scratch));
     return 0;
 }

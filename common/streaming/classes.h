@@ -37,6 +37,10 @@ bool class_parse_long(struct slice text, int64_t *number);
 /* Fails with a message that `value`, under `key`, is not `what`. */
 int class_refuse_value(struct slice key, struct slice value, const char *what, struct err *err);
 
+__extension__ typedef __int128 long_sum;
+/* Fails if it is past 64 bits, where Java's would wrap around. */
+int class_check_sum(struct slice key, long_sum sum, struct err *err);
+
 static inline void class_emit(struct class_call *call, struct slice key, struct slice value)
 {
     call->out->put(call->out, key, value);

@@ -113,11 +113,12 @@ def test_the_counters_of_rounds_add_up_to_a_limit(cluster, tmp_path, count, size
         assert groups[f"{number:0{size}}"] == {f"{i:0{size}}": i + 1 for i in range(count)}
 
 
-def test_a_variable_that_linux_would_refuse_is_left_out(stream):
-    sizes = {"a": 128 * KB - len("a=\0"), "b": 128 * KB - len("b=")}
-    conf = with_conf(stream.dir, (f"{name}={'x' * size}" for name, size in sizes.items()))
-    output = stream.run(*conf, data="line\n", mapper="sh -c 'echo ${#a} ${#b}'")
-    assert output == b"%d 0\t\n" % sizes["a"]
+def test_a_variable_that_linux_would_refuse_fails_the_job(stream):
+    most, job = 128 * KB - len("a=\0"), {"data": "line\n", "mapper": "sh -c 'echo ${#a}'"}
+    assert stream.run(*with_conf(stream.dir, ["a=" + "x" * most]), **job) == b"%d\t\n" % most
+    over = with_conf(stream.dir, ["a=" + "x" * (most + 1)])
+    assert "a is the largest" in stream.fail(*over, **job)
+    assert stream.run(*over, settings={"stream.jobconf.truncate.limit": 3}, **job) == b"3\t\n"
 
 
 @pytest.mark.parametrize(("end", "kept"), [(0, MB), pytest.param(1, 64 * MB, marks=slow)])

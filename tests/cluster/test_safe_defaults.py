@@ -76,3 +76,35 @@ def test_an_escape_is_not_taken_for_a_delimiter(private, tmp_path):
 def test_a_job_that_asks_for_encrypted_scratch_files_is_refused(stream):
     settings = {"mapreduce.job.encrypted-intermediate-data": "true"}
     assert "does not encrypt" in stream.fail(data="a\n", mapper="cat", settings=settings)
+
+
+@pytest.mark.parametrize("reducer", ["aggregate", "LongSumReducer"])
+def test_a_sum_does_not_wrap_around(stream, reducer):
+    def lines(*numbers):
+        return "".join(f"LongValueSum:k\t{number}\n" for number in numbers)
+
+    job, most = {"mapper": "cat", "reducer": reducer}, 2**63 - 1
+    assert "does not fit in 64 bits" in stream.fail(data=lines(most, 1), **job)
+    assert stream.run(data=lines(most, 1, -1), **job).endswith(b"k\t%d\n" % most)
+
+
+def test_a_class_under_the_name_for_java_jobs_is_not_ignored(stream):
+    settings = {"mapreduce.job.partitioner.class": "KeyFieldBasedPartitioner"}
+    assert "use mapred.partitioner.class" in stream.fail(data="a\n", settings=settings)
+
+
+@pytest.mark.parametrize("order", ["le", "be"])
+def test_utf32_with_its_mark_is_named(stream, order):
+    assert "is UTF-32" in stream.fail(data="\ufeffa\n".encode(f"utf-32-{order}"), mapper="cat")
+
+
+def test_a_report_fetches_only_the_end_of_a_long_log(cluster, tmp_path):
+    data, page = write_file(tmp_path / "in", "a\n"), tmp_path / "page.html"
+    job = ["-input", data, "-output", tmp_path / "out", "-reducer", "sh -c 'seq 500000 >&2'"]
+    status = cluster.json("streaming", "-mapper", "cat", *job)
+    command = ["strace", "-f", "--trace=read,recvfrom", "-o", tmp_path / "trace", WEFT]
+    env = {**cluster.env, "ASAN_OPTIONS": "detect_leaks=0"}
+    subprocess.run([*command, "job", "status", status["id"], "--report", page], env=env, check=True)
+    sizes = re.findall(r"= (\d+)$", (tmp_path / "trace").read_text(), re.M)
+    assert 64 << 10 < sum(map(int, sizes)) < 1 << 20
+    assert re.search(r'499999\\n500000\\n", ?"whole": ?false', page.read_text())

@@ -74,9 +74,14 @@ static int explain_start(const struct child *child, struct err *err)
         return err_set(err, ERR_INVALID, "%s is not a program for this worker: %s", name,
                        cause == ENOEXEC ? "it is damaged, or built for another kind of machine"
                                         : "the loader that it was linked with is missing");
+    const char *longest = "";
+    for (char *const *entry = child->run->request.environment; entry && *entry; entry++)
+        longest = strlen(*entry) > strlen(longest) ? *entry : longest;
     if (cause == E2BIG)
         return err_set(err, ERR_INVALID,
-                       "the job's settings are too large for an environment; set %s",
+                       "the job's settings are too large for an environment, and %.*s is the "
+                       "largest; ship it as a file, or set %s",
+                       (int)strcspn(longest, "="), longest,
                        setting_name(SETTING_ENVIRONMENT_LIMIT));
     return -1;
 }

@@ -11,8 +11,6 @@
 #include "streaming/expand.h"
 #include "streaming/job.h"
 
-#define MOST_VARIABLE_BYTES (128 * KIB) /* Linux starts no program with a longer one */
-
 struct environment {
     struct arena *arena;
     VEC(char *) variables; /* ends with NULL */
@@ -36,11 +34,6 @@ const char *environment_find(char *const *environment, const char *name)
 static void put(struct environment *environment, const char *name, const char *value)
 {
     char *variable = arena_printf(environment->arena, "%s=%s", name, value);
-    if (strlen(variable) >= MOST_VARIABLE_BYTES) {
-        (void)fprintf(stderr, "weft: %s is too long for the environment; ship it as a file\n",
-                      name);
-        return;
-    }
     char **entry = (char **)find_entry(environment->variables.items, name);
     bool is_new = !*entry;
     *entry = variable;
