@@ -58,18 +58,21 @@ static int check_new_api(const struct settings *settings, struct err *err)
     return 0;
 }
 
-int setting_checks_run(const struct settings *settings, struct err *err)
+int setting_checks_find_slips(const struct settings *settings, struct err *err)
 {
     bool is_lenient = settings_follow_hadoop(settings);
-    if (check_new_api(settings, err) < 0)
-        return -1;
     VEC_EACH (given, &settings->given)
         if (check_name(given, is_lenient, err) < 0 || check_escapes(given, is_lenient, err) < 0)
             return -1;
+    return 0;
+}
+
+int setting_checks_refuse_absent(const struct settings *settings, struct err *err)
+{
     if (settings_flag(settings, SETTING_ENCRYPT_SCRATCH))
         return err_set(err, ERR_INVALID,
                        "%s: weft does not encrypt scratch files; keep them on an encrypted disk, "
                        "and set this to false",
                        setting_name(SETTING_ENCRYPT_SCRATCH));
-    return 0;
+    return check_new_api(settings, err);
 }

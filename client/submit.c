@@ -24,6 +24,17 @@
 #include "storage/hdfs.h"
 #include "storage/s3/s3.h"
 
+static int tighten_umask(const struct settings *settings, struct err *err)
+{
+    const char *mask = settings_text(settings, SETTING_UMASK);
+    if (mask && (!*mask || mask[strspn(mask, "01234567")]))
+        return err_set(err, ERR_INVALID, "%s must be in octal, like 027, not '%s'",
+                       setting_name(SETTING_UMASK), mask);
+    if (mask)
+        (void)umask(umask(077) | (strtoul(mask, NULL, 8) & 077));
+    return 0;
+}
+
 int job_request_set(struct session *session, const text_list *assignments, struct err *err)
 {
     struct settings typed = { 0 };
@@ -41,7 +52,8 @@ int job_request_set(struct session *session, const text_list *assignments, struc
         return err_set(err, ERR_INVALID,
                        "%s and %s are for settings files; use --master and --secret-file",
                        setting_name(SETTING_MASTER), setting_name(SETTING_SECRET_FILE));
-    if (setting_checks_run(&session->settings, err) < 0)
+    if (setting_checks_find_slips(&session->settings, err) < 0 ||
+        tighten_umask(&session->settings, err) < 0)
         return -1;
     default_storage_complete(&session->settings, &session->arena);
     return 0;
@@ -280,7 +292,8 @@ int job_request_run(struct job_request *request, struct session *session,
     Pb__Submission submission = PB__SUBMISSION__INIT;
     if (!session->master)
         private_cluster_fit_tasks(&session->settings, request->spec.program);
-    if (complete_spec(request, session, err) < 0 ||
+    if (setting_checks_refuse_absent(&session->settings, err) < 0 ||
+        complete_spec(request, session, err) < 0 ||
         state_needs(request, session, &submission, err) < 0)
         return -1;
 

@@ -25,7 +25,7 @@ static void run_cat(struct fs_shell *shell)
 {
     struct pouring out = to_standard_output();
     out.limit = fs_is(shell, "head") ? END_BYTES : 0;
-    fs_each_operand(shell, 0, FS_ANYWHERE, print_file, &out);
+    fs_each_operand(shell, 0, FS_WHOLE, print_file, &out);
 }
 
 static int print_records(struct record_reader *reader, struct err *err)
@@ -103,7 +103,7 @@ static void print_as_text(struct fs_shell *shell, const struct fs_item *file, vo
 static void run_text(struct fs_shell *shell)
 {
     struct pouring out = to_standard_output();
-    fs_each_operand(shell, 0, FS_ANYWHERE, print_as_text, &out);
+    fs_each_operand(shell, 0, FS_WHOLE, print_as_text, &out);
 }
 
 /* False as soon as nobody reads standard output. */

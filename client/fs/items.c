@@ -101,7 +101,8 @@ static bool add_matches(struct fs_shell *shell, const char *pattern, unsigned ho
     const struct settings *settings = settings_for(shell, pattern, how);
     struct glob_matches matches = { 0 };
     struct err err;
-    bool ok = glob_expand(pattern, settings, arena, &matches, &err) == 0;
+    bool ok = glob_expand(pattern, settings, arena, &matches, &err) == 0 &&
+              (!(how & FS_WHOLE) || glob_check_whole(pattern, &matches, &err) == 0);
     if (!ok)
         fs_fail(shell, "%s", err.text);
     for (size_t i = 0; ok && i < matches.count; i++) {

@@ -23,6 +23,7 @@ enum fs_lookup {
     FS_MAY_LACK = 2, /* with no match, yield one item that does not exist */
     FS_NO_GLOB = 4,
     FS_HEED_SLASH = 8, /* one at the end rules out a file, which would be removed or replaced */
+    FS_WHOLE = 16,     /* the matches will be read, so none may be of a half-published output */
 };
 
 static inline bool fs_is_directory(const struct fs_item *item)

@@ -20,7 +20,8 @@ static bool find_ends(struct fs_shell *shell, unsigned source_lookup, unsigned t
         if (source_lookup == FS_LOCAL && strcmp(shell->operands[i], "-") == 0)
             vec_push(&transfer->sources, fs_standard_input());
         else
-            (void)fs_expand(shell, shell->operands[i], source_lookup, &transfer->sources);
+            (void)fs_expand(shell, shell->operands[i], source_lookup | FS_WHOLE,
+                            &transfer->sources);
     }
     fs_catch_signals();
     transfer->to_standard_output = target_lookup == FS_LOCAL &&

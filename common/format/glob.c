@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 
+#include "base/file.h"
 #include "base/utf8_locale.h"
 #include "storage/storage.h"
 
@@ -182,5 +183,32 @@ int glob_expand(const char *pattern, const struct settings *settings, struct are
     int rc = expand_braces(&search, pattern, err);
     utf8_locale_leave(before);
     sort_without_repeats(matches);
+    return rc;
+}
+
+static bool holds(const char *directory, const char *name)
+{
+    char *path = xasprintf("%s/%s", directory, name);
+    struct storage_entry entry;
+    bool is_there = storage_of(path)->inspect(path, &entry, &(struct err){ 0 }) == 0;
+    free(path);
+    return is_there;
+}
+
+int glob_check_whole(const char *pattern, const struct glob_matches *matches, struct err *err)
+{
+    if (!strpbrk(path_name(pattern), WILDCARDS "}"))
+        return 0;
+    char *checked = NULL;
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < matches->count; i++) {
+        char *directory = path_parent(matches->items[i].path);
+        if ((!checked || strcmp(directory, checked) != 0) && holds(directory, PUBLISHING_MARKER) &&
+            !holds(directory, SUCCESS_MARKER))
+            rc = storage_refuse_partial(directory, err);
+        free(checked);
+        checked = directory;
+    }
+    free(checked);
     return rc;
 }

@@ -24,6 +24,10 @@ struct glob_matches {
 int glob_expand(const char *pattern, const struct settings *settings, struct arena *arena,
                 struct glob_matches *matches, struct err *err);
 
+/* Fails if the pattern chose among the files of an output that is being published: out/part-* would
+ * take those that have appeared for all of them. */
+int glob_check_whole(const char *pattern, const struct glob_matches *matches, struct err *err);
+
 /* Cuts at the commas outside braces. Returns the pieces, ended by NULL. */
 char **glob_split_list(const char *list, struct arena *arena) NEVER_NULL;
 

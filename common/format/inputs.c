@@ -35,12 +35,6 @@ static bool has_child(const storage_children *children, const char *name)
     return false;
 }
 
-static int refuse_as_partial(const char *directory, struct err *err)
-{
-    return err_set(err, ERR_INVALID,
-                   "%s is not whole: a job is publishing it, or was lost while it did", directory);
-}
-
 static int add_directory(struct input_list *list, const char *path, const struct ancestor *self,
                          struct err *err)
 {
@@ -54,7 +48,7 @@ static int add_directory(struct input_list *list, const char *path, const struct
     storage_children children = { 0 };
     int rc = storage_scan(path, "", &children, list->arena, err);
     if (rc == 0 && has_child(&children, PUBLISHING_MARKER) && !has_child(&children, "_SUCCESS"))
-        rc = refuse_as_partial(path, err);
+        rc = storage_refuse_partial(path, err);
     VEC_EACH (child, &children) {
         if (name_is_hidden(child->name))
             skip(list, child->path);
@@ -96,38 +90,12 @@ static int add_path(struct input_list *list, const struct storage_child *child,
     return 0;
 }
 
-static bool holds(const char *directory, const char *name)
-{
-    char *path = xasprintf("%s/%s", directory, name);
-    struct storage_entry entry;
-    bool is_there = storage_of(path)->inspect(path, &entry, &(struct err){ 0 }) == 0;
-    free(path);
-    return is_there;
-}
-
-/* A pattern such as out/part-* would take those parts that have appeared for all of them. */
-static int check_directories_are_whole(const struct glob_matches *matches, struct err *err)
-{
-    char *checked = NULL;
-    int rc = 0;
-    for (size_t i = 0; rc == 0 && i < matches->count; i++) {
-        char *directory = path_parent(matches->items[i].path);
-        if ((!checked || strcmp(directory, checked) != 0) && holds(directory, PUBLISHING_MARKER) &&
-            !holds(directory, SUCCESS_MARKER))
-            rc = refuse_as_partial(directory, err);
-        free(checked);
-        checked = directory;
-    }
-    free(checked);
-    return rc;
-}
-
 static int add_matches(struct input_list *list, const char *pattern, struct err *err)
 {
     struct glob_matches matches = { 0 };
     int rc = glob_expand(pattern, list->settings, list->arena, &matches, err);
-    if (rc == 0 && strpbrk(path_name(pattern), "*?[}"))
-        rc = check_directories_are_whole(&matches, err);
+    if (rc == 0)
+        rc = glob_check_whole(pattern, &matches, err);
     /* Hadoop looks only at the last name of a match. */
     bool enters_hidden = settings_follow_hadoop(list->settings), found = false;
     for (size_t i = 0; rc == 0 && i < matches.count; i++) {

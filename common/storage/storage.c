@@ -73,6 +73,12 @@ int storage_inspect_child(const struct storage_child *child, struct storage_entr
     return 0;
 }
 
+int storage_refuse_partial(const char *directory, struct err *err)
+{
+    return err_set(err, ERR_INVALID,
+                   "%s is not whole: a job is publishing it, or was lost while it did", directory);
+}
+
 Pb__InputFile *storage_input_file(const char *path, const struct storage_entry *entry,
                                   struct arena *arena)
 {

@@ -84,6 +84,9 @@ def test_a_half_published_output_is_no_input(cluster, bucket):
     app_master = cluster.await_stop("after-completing-upload")
     for path in ("out", "out/part-*", "o*/*"):
         assert "is not whole" in cluster.fail("run", "sort", bucket / path, bucket / "next")
+    for read in (["-cat", bucket / "out/part-*"], ["-getmerge", bucket / "out/part-*", "-"]):
+        assert "is not whole" in cluster.fail("fs", *read)
+    assert "part-" in cluster.run("fs", "-ls", bucket / "out/part-*").stdout
     app_master.thaw()
     assert ends(client)[0] == 0
 

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from harness import WEFT, read_parts, write_file
+from harness import WEFT, define, read_parts, write_file
 
 ECHO = """#include <weft/job.h>
 const char *word(void);
@@ -76,6 +76,15 @@ def test_an_escape_is_not_taken_for_a_delimiter(private, tmp_path):
 def test_a_job_that_asks_for_encrypted_scratch_files_is_refused(stream):
     settings = {"mapreduce.job.encrypted-intermediate-data": "true"}
     assert "does not encrypt" in stream.fail(data="a\n", mapper="cat", settings=settings)
+    stream.client.run("fs", *define(settings), "-ls", stream.dir)
+
+
+def test_hadoops_umask_keeps_output_private(weft, tmp_path):
+    data, private = write_file(tmp_path / "in", "a\n"), "-Dfs.permissions.umask-mode=077"
+    weft.run("run", "sort", private, data, tmp_path / "out")
+    weft.run("fs", private, "-put", data, tmp_path / "copy")
+    made = [tmp_path / name for name in ("out", "out/part-00000", "copy")]
+    assert [path.stat().st_mode & 0o777 for path in made] == [0o700, 0o600, 0o600]
 
 
 @pytest.mark.parametrize("reducer", ["aggregate", "LongSumReducer"])
