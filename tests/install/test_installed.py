@@ -47,3 +47,9 @@ def test_from_the_deb_with_only_its_dependencies(engine, deb):
         )
         assert output == "a\t1\nb\t2\nshipped\t2\n"
         run("dpkg --purge weft; test ! -e /usr/bin/weft; test ! -e /usr/lib/weft")
+
+
+def test_without_sudo_it_says_what_root_must_run(engine):
+    with container(engine, ROOT / "scripts/install-packages") as run:
+        said = run("! ./install-packages build fuzz 2>&1", "nobody")
+        assert "clang" in said and said.endswith("'/tmp/install-packages' build fuzz\n")
