@@ -202,7 +202,8 @@ def expanded_setting(home, n):
     """What is replaced counts too."""
     values = {"a": "x" * (MB - len("${a")), "b": "x" * (n - 16 * MB) + "${a}" * 16}
     conf = with_xml(home, "".join(f'<property name="{k}" value="{v}"/>' for k, v in values.items()))
-    return [*MAP_ONLY, *conf, "-mapper", "cat"], b"line\t\n"
+    options = "-Dstream.jobconf.truncate.limit=100", "-mapper", "printenv b"
+    return [*MAP_ONLY, *conf, *options], b"x" * 100 + b"\t\n"
 
 
 @edge(4 * KB, "limited to 4096 bytes")
