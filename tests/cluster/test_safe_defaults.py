@@ -1,4 +1,4 @@
-"""Under the defaults a job gives the right result or fails, and keeps nothing less safe than asked."""
+"""Under the defaults a job gives the right result, as safely as was asked, or fails."""
 
 import re
 import subprocess

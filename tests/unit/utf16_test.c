@@ -73,12 +73,13 @@ START_TEST(bytes_with_nuls_are_left_alone)
 
 START_TEST(noise_is_left_alone)
 {
+    static const char blanks[] = "a \0\n"; /* in either order */
     char bytes[UTF16_JUDGED_BYTES];
     for (uint64_t round = 0, seed = 1; round < 2000; round++) {
         size_t size = 64 + test_random(&seed, sizeof bytes - 64);
         for (size_t i = 0; i < size; i++)
             bytes[i] = (char)test_random(&seed, 256);
-        memcpy(bytes, "a \0\n\0", 5);
+        memcpy(bytes, blanks, sizeof blanks);
         ck_assert(!utf16_find((struct slice){ bytes, size }));
     }
 }
