@@ -165,6 +165,9 @@ static int find_place(struct unpacker *unpacker, const char *path, struct place 
         if (*path == '/' || strcmp(name, "..") == 0)
             return err_set(err, ERR_INVALID,
                            "it leads outside the archive; pack it with relative names, without ..");
+        if (strlen(name) > NAME_MAX)
+            return err_set(err, ERR_INVALID, "a part of its name is longer than %d bytes",
+                           NAME_MAX);
         if (!*name)
             continue;
         if (strcmp(place->name, ".") != 0 && enter_directory(unpacker, place, err) < 0)
@@ -245,6 +248,15 @@ static int make_hard_link(struct unpacker *unpacker, const struct place *place, 
     return rc;
 }
 
+static int make_symbolic_link(const struct place *place, const char *target, struct err *err)
+{
+    if (!target || !*target || strlen(target) >= PATH_MAX)
+        return err_set(
+            err, ERR_INVALID,
+            "it is a link with no target, or too long a one; pack the archive without it");
+    return symlinkat(target, place->directory, place->name) < 0 ? err_sys(err, errno, "link") : 0;
+}
+
 static int make_entry(struct unpacker *unpacker, struct archive_entry *entry, struct place *place,
                       struct err *err)
 {
@@ -258,8 +270,8 @@ static int make_entry(struct unpacker *unpacker, struct archive_entry *entry, st
         return make_hard_link(unpacker, place, hard, err);
     if (clear_place(place, err) < 0)
         return -1;
-    if (S_ISLNK(mode) && soft)
-        return symlinkat(soft, place->directory, place->name) < 0 ? err_sys(err, errno, "link") : 0;
+    if (S_ISLNK(mode))
+        return make_symbolic_link(place, soft, err);
     if (S_ISREG(mode))
         return make_file(unpacker, place, mode, err);
     return err_set(err, ERR_INVALID,

@@ -66,6 +66,22 @@ START_TEST(nothing_is_written_outside)
 }
 END_TEST
 
+START_TEST(what_no_file_system_holds_is_the_archives_fault)
+{
+    static const char *const cases[][2] = {
+        { "tar cf a link --transform 's,^kept,,' 2>said", "no target" },
+        { "tar cf a link --transform \"s,^kept,$(printf %05000d 1),\"", "too long a one" },
+        { "tar cf a kept --transform \"s,^,$(printf %0256d 1)/,\"", "255 bytes" },
+    };
+    struct err err;
+    shell("touch kept && ln -s kept link");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        shell("%s", cases[i][0]);
+        ck_assert_refused(unpack("a", &err), &err, cases[i][1]);
+    }
+}
+END_TEST
+
 START_TEST(a_file_may_be_named_twice)
 {
     struct err err;
@@ -159,6 +175,7 @@ START_TEST(a_missing_library_is_named)
 END_TEST
 
 SUITE("unpack", every_kind_unpacks_with_links_and_run_bits, nothing_is_written_outside,
-      a_file_may_be_named_twice, a_zip_may_be_empty, size_and_entries_are_capped, damage_is_refused,
+      what_no_file_system_holds_is_the_archives_fault, a_file_may_be_named_twice,
+      a_zip_may_be_empty, size_and_entries_are_capped, damage_is_refused,
       a_tar_that_is_cut_at_any_block_is_refused, a_zip_may_have_the_longest_comment,
       a_missing_library_is_named)
