@@ -273,6 +273,7 @@ static void run_replies(struct slice input)
 #define KEY(name) "<Contents><Key>" name "</Key><Size>5</Size><ETag>1</ETag></Contents>"
 #define UPLOAD_BEGINS XML("InitiateMultipartUploadResult", "<UploadId>u</UploadId>")
 #define UPLOAD_ENDS XML("CompleteMultipartUploadResult", "")
+#define PART_OR_END "0ETag:\"1\"", "<CompleteMultipartUploadResult/>"
 #define UPLOADS                                                                                    \
     XML("ListMultipartUploadsResult", "<Upload><Key>d/p</Key><UploadId>u</UploadId></Upload>")
 #define IS_ABSENT "3", ""
@@ -304,8 +305,14 @@ static void seed_commits(void)
     const char *gathered = packed(&gathering.base);
     SEED("8", LISTING(KEY(STAGED_FILE) KEY(HELD_NOTE)), "0", packed(&file.base), PUT_IS_FINE,
          IS_OWN);
-    SEED("9", IS_ABSENT, "0", gathered, PUT_IS_FINE, IS_ABSENT, LISTING(KEY("d/.weft-claim")),
-         IS_OWN, UPLOAD_ENDS, LISTING(KEY("d/p")), PUT_IS_FINE, IS_OWN, PUT_IS_FINE, IS_DELETED);
+    /* The file is in place already, so the upload of _SUCCESS has the replies to itself. */
+    SEED("9", IS_ABSENT, "0", gathered, PUT_IS_FINE, IS_ABSENT, LISTING(KEY("d/p")), IS_OWN,
+         UPLOAD_BEGINS, PUT_IS_FINE, LISTING(KEY("d/p")), PUT_IS_FINE, IS_OWN, UPLOAD_ENDS,
+         IS_DELETED);
+    /* Here the file's completion races with that upload, and may take a reply meant for it. */
+    SEED("9", IS_ABSENT, "0", gathered, PUT_IS_FINE, IS_ABSENT, LISTING(""), UPLOAD_BEGINS,
+         PART_OR_END, PART_OR_END, LISTING(KEY("d/p")), PUT_IS_FINE, IS_OWN, UPLOAD_ENDS,
+         IS_DELETED);
     SEED(":", IS_OWN, PUT_IS_FINE, LISTING(KEY(HELD_NOTE)), UPLOADS, LISTING(""), IS_DELETED,
          IS_OWN, LISTING(KEY("d/p")), IS_OWN, IS_DELETED, IS_DELETED);
     SEED(";", IS_DELETED, LISTING(KEY(HELD_NOTE)), UPLOADS,
