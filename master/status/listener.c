@@ -20,9 +20,6 @@ static const struct route {
     { "/status", answer_summary, NULL, false },
     { "/metrics", answer_metrics, NULL, false },
     { "/healthz", answer_health, NULL, true },
-    { "/signin", answer_sign_in, NULL, true },
-    { "/signin.js", answer_sign_in_script, NULL, true },
-    { "/signin.css", answer_sign_in_style, NULL, true },
     { "/api/v1/cluster", answer_cluster, "", false },
     { "/api/v1/nodes", answer_nodes, PAGED, false },
     { "/api/v1/queues", answer_queues, PAGED, false },
@@ -131,7 +128,7 @@ static void answer_with_route(struct query *query, const struct route *route,
 }
 
 /* No answer depends on where a request comes from, or on its Host: a page of another site that
- * rebinds its name to this address has no cookie here, and so gets nothing. */
+ * rebinds its name to this address has no pass, and so gets no data. */
 static void dispatch(struct query *query, const char *path)
 {
     struct named_parts parts;
@@ -139,21 +136,17 @@ static void dispatch(struct query *query, const char *path)
     while (route && !path_matches(route->pattern, path, &parts))
         route = route + 1 < routes + COUNT_OF(routes) ? route + 1 : NULL;
     enum evhttp_cmd_type method = evhttp_request_get_command(query->http);
-    bool signs_in = route && route->answer == answer_sign_in && method == EVHTTP_REQ_POST;
     struct web_file file;
+    bool is_file = !route && web_find_file(path, &file); /* the same in every cluster */
 
-    if ((!route || !route->is_public || signs_in) && query_authenticate(query) < 0) {
-        http_add_header(query->http, "WWW-Authenticate", "Bearer");
-        if (strcmp(path, "/") == 0)
-            answer_signed_out_page(query);
-        else
-            reply_error(query, 401, query->err.text);
-    } else if (method != EVHTTP_REQ_GET && method != EVHTTP_REQ_HEAD && !signs_in) {
+    if (!is_file && !(route && route->is_public) && query_authenticate(query) < 0) {
+        reply_unauthenticated(query, path);
+    } else if (method != EVHTTP_REQ_GET && method != EVHTTP_REQ_HEAD) {
         http_add_header(query->http, "Allow", "GET, HEAD");
         reply_error(query, HTTP_BADMETHOD, "the status listener only reads: use GET");
     } else if (route) {
         answer_with_route(query, route, &parts);
-    } else if (web_find_file(path, &file)) {
+    } else if (is_file) {
         http_reply(query->http, HTTP_OK, file.content_type, file.body);
     } else {
         reply_error(query, HTTP_NOTFOUND,

@@ -1,15 +1,14 @@
 /* Links that sign a browser in. A link's pass is "link.EXPIRES.ROLE.NAME.SERIAL.MAC": who asked for
  * it, and until when. Only this listener accepts one, so it can change nothing.
  *
- * The pass is in the link's fragment, which a browser puts in no request and no Referer. A script
- * posts it, gets it back as a cookie that scripts cannot read, and takes it out of the history. */
+ * The pass is in the link's fragment, which a browser puts in no request and no Referer. The pages
+ * keep it and send it as a bearer token. No cookie counts: browsers send those to every port. */
 #include <inttypes.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "master/status/status.h"
 #include "net/connections.h"
-#include "web/files.h"
 
 #define PASS_PREFIX "link."
 #define LONGEST_LIFETIME_DAYS 30
@@ -47,40 +46,19 @@ static int check_pass(struct query *query, const char *pass)
     return 0;
 }
 
-/* Browsers share cookies among a host's ports, where other clusters may listen. */
-static const char *cookie_name(struct query *query)
-{
-    struct digest id = digest_hmac(slice_of(query->master->options->secret.text), "weft cookie");
-    return arena_printf(&query->arena, "weft_%.8s=", digest_to_text(id).text);
-}
-
-static const char *find_cookie(struct query *query)
-{
-    const char *all = evhttp_find_header(evhttp_request_get_input_headers(query->http), "Cookie");
-    const char *name = all ? cookie_name(query) : NULL;
-    for (char *rest = all ? arena_strdup(&query->arena, all) : NULL; rest;) {
-        const char *cookie = text_trim(strsep(&rest, ";"));
-        if (text_starts_with(cookie, name))
-            return cookie + strlen(name);
-    }
-    return NULL;
-}
-
 static int identify_viewer(struct query *query)
 {
     const char *bearer = http_bearer_token(query->http);
-    bool only_reads = evhttp_request_get_command(query->http) != EVHTTP_REQ_POST;
-    const char *pass = text_starts_with(bearer, PASS_PREFIX) ? bearer
-                       : !*bearer && only_reads              ? find_cookie(query)
-                                                             : NULL;
-    if (pass)
-        return check_pass(query, pass);
+    if (text_starts_with(bearer, PASS_PREFIX))
+        return check_pass(query, bearer);
     struct caller caller;
     if (master_authenticate(query->master, bearer, &caller, &query->err) < 0)
-        return err_set(&query->err, ERR_DENIED,
-                       "%s. Send \"Authorization: Bearer TOKEN\", with a token from `weft token "
-                       "create NAME --role monitor` and never the cluster's secret",
-                       *bearer ? "the token is wrong or has been revoked" : "a token is needed");
+        return err_set(
+            &query->err, ERR_DENIED,
+            "%s. Send \"Authorization: Bearer TOKEN\", with a token from `weft token "
+            "create NAME --role monitor` or what follows the # in a link from `weft ui`, "
+            "and never the cluster's secret. In a browser, open that link",
+            *bearer ? "the token is wrong or has been revoked" : "a token is needed");
     if (!(caller.role & ROLES_THAT_READ))
         return err_set(&query->err, ERR_DENIED, "a %s's token may not read the cluster's status",
                        role_name(caller.role));
@@ -96,46 +74,26 @@ int query_authenticate(struct query *query)
     return 0;
 }
 
-static void reply_with_file(struct query *query, int status, const char *path)
+/* A browser sends no pass to an address that is typed. It gets the error in a page, whose script
+ * asks again with the pass. The error is then a fixed text, so it needs no escaping. */
+void reply_unauthenticated(struct query *query, const char *path)
 {
-    struct web_file file = web_file(path);
-    http_reply(query->http, status, file.content_type, file.body);
-}
-
-void answer_signed_out_page(struct query *query)
-{
-    reply_with_file(query, 401, "/signin.html");
-}
-
-void answer_sign_in(struct query *query)
-{
-    if (evhttp_request_get_command(query->http) != EVHTTP_REQ_POST) {
-        reply_with_file(query, HTTP_OK, "/signin.html");
+    const char *use =
+        evhttp_find_header(evhttp_request_get_input_headers(query->http), "Sec-Fetch-Dest");
+    http_add_header(query->http, "WWW-Authenticate", "Bearer");
+    if (!use || strcmp(use, "document") != 0 || *http_bearer_token(query->http)) {
+        reply_error(query, 401, query->err.text);
         return;
     }
-    const struct status_options *options = &query->master->options->status;
-    bool is_secure = options->uses_tls || text_starts_with(options->url, "https:");
-    if (!query->expires_ms)
-        err_format(&query->err, ERR_INVALID, "only a link from `weft ui` signs a browser in");
-    else
-        http_add_header(
-            query->http, "Set-Cookie",
-            arena_printf(
-                &query->arena, "%s%s; Max-Age=%" PRIu64 "; HttpOnly; SameSite=Lax%s",
-                cookie_name(query), http_bearer_token(query->http),
-                divide_up(query->expires_ms - min_u64(wall_clock_ms(), query->expires_ms), 1000),
-                is_secure ? "; Secure" : ""));
-    reply_json(query, json_pack("{sI}", "expires_ms", (json_int_t)query->expires_ms));
-}
-
-void answer_sign_in_script(struct query *query)
-{
-    reply_with_file(query, HTTP_OK, "/signin.js");
-}
-
-void answer_sign_in_style(struct query *query)
-{
-    reply_with_file(query, HTTP_OK, "/style.css");
+    struct buf page = { 0 };
+    buf_printf(&page, "<!doctype html><meta name=\"color-scheme\" content=\"light dark\">"
+                      "<link rel=\"icon\" href=\"data:,\"><script type=\"module\" src=\"");
+    for (size_t i = 0; path[i]; i++) /* relative, as a proxy may serve all this below a path */
+        if (i && path[i] == '/')
+            buf_printf(&page, "../");
+    buf_printf(&page, "plain_page.js\"></script><pre>%s</pre>\n", query->err.text);
+    http_reply(query->http, 401, "text/html; charset=utf-8", buf_slice(&page));
+    buf_free(&page);
 }
 
 void on_new_link(struct rpc_call *call)
@@ -154,7 +112,7 @@ void on_new_link(struct rpc_call *call)
     }
     Pb__Link link = PB__LINK__INIT;
     link.expires_ms = wall_clock_ms() + request->lifetime_ms;
-    link.url = arena_printf(&call->arena, "%s/signin#%s", url,
+    link.url = arena_printf(&call->arena, "%s/#%s", url,
                             make_pass(master, &call->caller, link.expires_ms, &call->arena));
     link.certificate_sha256 = master->certificate_sha256;
     rpc_reply(call, &link.base);

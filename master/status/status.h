@@ -91,8 +91,8 @@ static inline bool page_takes_next(struct job_page *page)
 /* sign_in.c */
 /* Sets the viewer, from a token or a link. */
 int query_authenticate(struct query *query);
-void answer_signed_out_page(struct query *query);
-answer_fn answer_sign_in, answer_sign_in_script, answer_sign_in_style;
+/* Replies with 401 and the query's error. */
+void reply_unauthenticated(struct query *query, const char *path);
 
 /* certificate.c */
 SSL_CTX *status_tls_new(const struct master_options *options, struct err *err);

@@ -8,6 +8,7 @@ import select
 import shutil
 import subprocess
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -64,12 +65,7 @@ class Browser:
 
     def __enter__(self) -> "Browser":
         try:
-            tab = self.call("Target.createTarget", url="about:blank")["targetId"]
-            self.session = self.call("Target.attachToTarget", targetId=tab, flatten=True)
-            for domain in "Page", "Runtime", "Log", "Network":
-                self.call(f"{domain}.enable")
-            self.call("Emulation.setFocusEmulationEnabled", enabled=True)
-            self.set_screen()
+            self.start_tab()
         except BaseException:
             self.__exit__()
             raise
@@ -81,6 +77,25 @@ class Browser:
             self.process.communicate(timeout=20)
         self.process.kill()
         self.process.wait()
+
+    def start_tab(self) -> None:
+        self.session = {}
+        tab = self.call("Target.createTarget", url="about:blank")["targetId"]
+        self.session = self.call("Target.attachToTarget", targetId=tab, flatten=True)
+        for domain in "Page", "Runtime", "Log", "Network":
+            self.call(f"{domain}.enable")
+        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
+        self.set_screen()
+
+    @contextlib.contextmanager
+    def new_tab(self) -> Iterator[None]:
+        first = self.session
+        self.start_tab()
+        try:
+            yield
+        finally:
+            self.call("Page.close")
+            self.session = first
 
     def receive(self) -> Json:
         assert self.process.stdout

@@ -28,7 +28,7 @@ ALLOWED = {
     "appmaster": dict.fromkeys(["NextTask", "Progress", "GetMapOutputs"], {"job"}),
 }
 ENDPOINTS = [(server, method) for server, methods in ALLOWED.items() for method in methods]
-PUBLIC_PATHS = {"/healthz", "/signin", "/signin.js", "/signin.css"}
+PUBLIC_PATHS = {"/healthz"}
 
 
 def status_paths():
@@ -36,7 +36,7 @@ def status_paths():
     prefixes = dict(re.findall(r'#define (\w+) "(/.*)"', source))
     rows = re.findall(r'\{ (\w*) ?(?:"(.*?)")?, answer_', source)
     assert len(rows) == source.count(", answer_")
-    return ["/", *(prefixes.get(prefix, "") + rest for prefix, rest in rows)]
+    return [prefixes.get(prefix, "") + rest for prefix, rest in rows]
 
 
 def listening_address(pid):

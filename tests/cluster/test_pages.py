@@ -1,10 +1,15 @@
 """The web pages and reports, in a real browser."""
 
+import json
 import re
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from chromium import Browser, query
 from harness import BUILD, Cluster, wait_until
+from status_client import Api, new_token
 from terminal import Terminal
 from unruly import BIG, SECRET, SHOWN, attempt_of, unruly_job
 
@@ -224,15 +229,104 @@ def test_a_lost_master_and_a_lost_sign_in_are_explained(browser, tmp_path):
         assert "0 of 1" in browser.text(card("Workers"))
         cluster.start_master()
         browser.wait_for(f"{query('[role=alert]')}.hidden")
-        browser.call("Network.clearBrowserCookies")
+        browser.evaluate("localStorage.clear()")
         browser.wait_for_text("main", "weft ui")
         assert "signed out" in browser.text("h1")
         browser.open(browser.evaluate("location.href"))
-        browser.wait_for_text("main", "You are not signed in")
+        browser.wait_for_text("main", "no link has been opened")
         browser.open(cluster.json("ui")["url"] + "0")
-        browser.wait_for_text("main", "Not signed in: ")
+        browser.wait_for_text("main", "the link is incomplete")
     assert all("Failed to load resource" in problem for problem in browser.problems)
     browser.problems.clear()
+
+
+def forgive_refusals(browser):
+    assert all("status of 401" in problem for problem in browser.problems)
+    browser.problems.clear()
+
+
+@contextmanager
+def other_server(answer):
+    """On another port of the listener's host. `answer` gives a request's status, type and body."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            status, content_type, body = answer(self)
+            self.send_response(status)
+            self.send_header("Content-Type", content_type)
+            self.end_headers()
+            self.wfile.write(body)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def test_a_server_on_another_port_is_sent_nothing_that_reads(browser, cluster, finished):
+    def record(request):
+        received.append(dict(request.headers))
+        return 200, "text/html", b"<h1>Neighbour</h1>"
+
+    received = []
+    with other_server(record) as neighbour:
+        for path in "/", "/status", "/api/v1/jobs":
+            visit(browser, cluster, finished)
+            browser.evaluate(f"location.href = '{neighbour}{path}'")
+            browser.wait_for_text("h1", "Neighbour")
+        assert len(received) >= 3
+        for headers in received:
+            for path in "/status", f"/api/v1/jobs/{finished}":
+                assert Api(cluster.status_address).ask(path, **headers).status == 401
+            assert "link." not in str(headers)
+        assert browser.evaluate("document.cookie + localStorage.length") == "0"
+
+
+def test_a_link_is_opened_once_and_lasts_until_revoked(browser, cluster, finished, tmp_path):
+    site, maker = f"http://{cluster.status_address}", tmp_path / "token"
+    maker.write_text(new_token(cluster, "viewer", "operator"))
+    visit(browser, cluster, finished, "--secret-file", maker)
+    page = f"{site}/#/jobs/{finished}"
+    history = browser.call("Page.getNavigationHistory")["entries"]
+    assert history[-1]["url"] == page and not any("link." in each["url"] for each in history)
+
+    browser.evaluate("location.hash = '#link.1.2.3.4.5'")
+    browser.wait_for_text("main", "the link is incomplete")
+    browser.open(page)
+    check_finished_job(browser)
+    with browser.new_tab():
+        browser.open(page)
+        browser.wait_for_text("h1", "Succeeded")
+    browser.open(f"{site}/api/v1/jobs?q={finished}")
+    browser.wait_for_text("pre", finished)
+    assert SHOWN in json.loads(browser.text("pre"))["jobs"][0]["name"]
+
+    cluster.run("token", "revoke", "viewer")
+    for address in page, f"{site}/status":
+        browser.open(address)
+        browser.wait_for_text("body", "has been revoked")
+    browser.evaluate("localStorage.clear()")
+    browser.open(f"{site}/status")
+    assert "open that link" in browser.text("pre")
+    forgive_refusals(browser)
+
+
+def test_clusters_below_paths_of_a_proxy_are_signed_in_apart(browser, cluster, finished):
+    def forward(request):
+        path = "/" + request.path.split("/", 2)[2]
+        reply = Api(cluster.status_address).ask(path, **request.headers)
+        return reply.status, reply.headers["Content-Type"], reply.body
+
+    with other_server(forward) as proxy:
+        browser.open(f"{proxy}/one/#{cluster.json('ui')['url'].partition('#')[2]}")
+        browser.wait_for_text("h1", "Cluster")
+        browser.open(f"{proxy}/one/api/v1/jobs/{finished}/")
+        browser.wait_for_text("pre", "SUCCEEDED")
+        browser.open(f"{proxy}/two/")
+        browser.wait_for_text("h1", "signed out")
+    forgive_refusals(browser)
 
 
 def open_report(browser, path):

@@ -15,7 +15,7 @@ from namespaces import Network, needs_namespaces
 from status_client import Api, monitor_of, new_token
 from team import AS_IN_A_CONTAINER, Team, needs_root
 
-GUARDED = "/", "/app.js", "/status", "/metrics", "/api/v1/jobs", "/ws/v1/cluster/info", "/other"
+GUARDED = "/status", "/metrics", "/api/v1/jobs", "/ws/v1/cluster/info", "/other"
 
 
 @pytest.fixture(scope="module")
@@ -26,14 +26,8 @@ def cluster(tmp_path_factory):
 
 def link_pass(cluster, *options):
     base, _, fragment = cluster.run("ui", *options).stdout.strip().partition("#")
-    assert base == f"http://{cluster.status_address}/signin"
+    assert base == f"http://{cluster.status_address}/"
     return fragment
-
-
-def sign_in(cluster, *options):
-    reply = Api(cluster.status_address, link_pass(cluster, *options)).ask("/signin", "POST")
-    assert "HttpOnly" in reply.headers["Set-Cookie"] and "SameSite" in reply.headers["Set-Cookie"]
-    return reply.headers["Set-Cookie"].partition(";")[0]
 
 
 def test_only_readers_tokens_are_let_in(cluster):
@@ -56,11 +50,11 @@ def test_only_readers_tokens_are_let_in(cluster):
 
 def test_replies_are_guarded_and_nothing_writes(cluster):
     api = Api(cluster.status_address, new_token(cluster, "chief", "operator"))
-    for path in "/", "/status", "/signin", "/other":
+    for path in "/", "/status", "/other":
         headers = api.ask(path).headers
         assert "frame-ancestors 'none'" in headers["Content-Security-Policy"]
         assert (headers["Cache-Control"], headers["Referrer-Policy"]) == ("no-store", "no-referrer")
-        assert "Access-Control-Allow-Origin" not in headers
+        assert "Access-Control-Allow-Origin" not in headers and "Set-Cookie" not in headers
     assert {api.ask("/api/v1/jobs", method).status for method in ("POST", "PUT", "DELETE")} == {405}
     host, port = cluster.status_address.split(":")
     with socket.create_connection((host, int(port))) as connection:
@@ -103,18 +97,25 @@ def test_a_user_sees_only_their_own_jobs():
 def test_a_link_signs_in_until_its_maker_is_revoked(cluster):
     maker = cluster.home / "maker.token"
     maker.write_text(new_token(cluster, "maker", "operator"))
-    cookie, browser = sign_in(cluster, "--secret-file", maker), Api(cluster.status_address)
-    reply = browser.ask("/api/v1/cluster", Cookie=f"other=1; {cookie}")
-    assert json.loads(reply.body)["viewer"]["name"] == "maker"
-    assert browser.ask("/signin", "POST", Cookie=cookie).status == 401
-    for forged in cookie.replace("link.", "link.9"), cookie.replace(".maker.", ".chief."):
-        assert browser.ask("/status", Cookie=forged).status == 401
+    link = link_pass(cluster, "--secret-file", maker)
+    api = Api(cluster.status_address, link)
+    assert api.get("/api/v1/cluster")["viewer"]["name"] == "maker"
+    for forged in link.replace("link.", "link.9"), link.replace(".maker.", ".chief."):
+        assert Api(cluster.status_address, forged).ask("/status").status == 401
     stolen = cluster.home / "stolen"
-    stolen.write_text(cookie.partition("=")[2])
+    stolen.write_text(link)
     cluster.fail("job", "list", "--secret-file", stolen)
     cluster.run("token", "revoke", "maker")
-    assert b"revoked" in browser.ask("/status", Cookie=cookie).body
-    assert cookie[-64:] not in (cluster.home / "master.log").read_text()
+    assert "revoked" in json.loads(api.ask("/status").body)["error"]
+    assert link[-64:] not in (cluster.home / "master.log").read_text()
+
+
+def test_a_script_that_follows_a_link_is_told_what_to_send(cluster):
+    jar = cluster.home / "jar"
+    curl = "curl", "-sL", "--noproxy", "*", "-b", jar, "-c", jar
+    assert "<html" in run_tool(*curl, cluster.json("ui")["url"])
+    said = json.loads(run_tool(*curl, f"{cluster.status_address}/status"))["error"]
+    assert "Authorization: Bearer" in said and "what follows the # in a link" in said
 
 
 def test_a_link_expires(cluster):
@@ -166,14 +167,14 @@ def test_a_made_certificate_verifies_and_lasts(master):
     pinned = ssl.create_default_context(cadata=first)
     with serving(master, "--status-tls", "on"):
         api = Api(master.status_address, link["url"].partition("#")[2], pinned)
-        assert "Secure" in api.ask("/signin", "POST").headers["Set-Cookie"]
+        assert api.get("/api/v1/cluster")["viewer"]["expires_ms"] == link["expires_ms"]
         command = documented("docs/monitoring.md", "--cacert")
         command = replaced(command, {"master-host:8088": master.status_address})
         env = {**master.env, "TOKEN": new_token(master, "dashboard"), "no_proxy": "*"}
         assert '"workers":' in run_tool("sh", "-c", command, cwd=path.parent, env=env)
     key = openssl("x509", "-in", path, "-noout", "-pubkey")
     with serving(master, "--status-tls", "on", "--status-url", "https://weft.test/prefix/"):
-        assert master.json("ui")["url"].startswith("https://weft.test/prefix/signin#")
+        assert master.json("ui")["url"].startswith("https://weft.test/prefix/#link.")
     described = openssl("x509", "-in", path, "-noout", "-text", "-pubkey")
     assert "DNS:weft.test" in described and "P-256" in described and key in described
     assert (master.home / "state/status-key.pem").stat().st_mode & 0o077 == 0

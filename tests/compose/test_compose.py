@@ -92,11 +92,10 @@ def test_the_readme_runs_a_job_and_opens_its_page(compose, readme_output):
     text = compose.shell("cat /usr/share/common-licenses/GPL-3")
     assert compose.counts("counts") == word_counts(text.split())
 
-    site, token = re.search(r"(http://127\.0\.0\.1:\d+)/signin#(\S+)", readme_output).groups()
+    site, token = re.search(r"(http://127\.0\.0\.1:\d+)/#(\S+)", readme_output).groups()
     assert compose.curl("-o", "/dev/null", "-w", "%{http_code}", f"{site}/status") == "401"
-    assert "<script" in compose.curl("-f", f"{site}/signin")
+    assert "<script" in compose.curl("-f", f"{site}/")
     signed_in = ["-f", "-H", f"Authorization: Bearer {token}"]
-    assert "<html" in compose.curl(*signed_in, f"{site}/")
     status = json.loads(compose.curl(*signed_in, f"{site}/status"))
     assert [job["state"] for job in status["jobs"]] == ["SUCCEEDED"]
     assert [(node["slots"], node["memory_mb"]) for node in status["workers"]] == [(1, 2048)] * 3

@@ -1,10 +1,9 @@
-/* The pass in a sign-in link, as it comes back in a header or among a browser's cookies. */
+/* The pass in a sign-in link, as it comes back in a request's headers. */
 #include "tests/fuzz/daemons.h"
 #include "tests/fuzz/live_master.h"
 
 #define LIFETIME_MS 60000
 #define MOST_REQUESTS 12
-#define SET_COOKIE "Set-Cookie: "
 
 /* Returns the pass of a link that a new user asks for. */
 static const char *make_link(void)
@@ -15,24 +14,6 @@ static const char *make_link(void)
     const Pb__Link *link = live_call(&live_calls, &request.base, &pb__link__descriptor, token);
     REQUIRE(link && strchr(link->url, '#'));
     return strchr(link->url, '#') + 1;
-}
-
-static struct live_reply ask_with(const char *request, const char *header, const char *value)
-{
-    return live_ask(&live_status,
-                    arena_printf(&fuzz_arena, "%s HTTP/1.1\r\n%s%s\r\n", request, header, value),
-                    SLICE_EMPTY);
-}
-
-/* Signs in, and returns NAME=PASS. */
-static const char *get_cookie(const char *pass)
-{
-    struct live_reply reply = ask_with("POST /signin", "Authorization: Bearer ", pass);
-    char *cookie = strstr(arena_copy(&fuzz_arena, reply.head), SET_COOKIE);
-    REQUIRE(reply.status == 200 && cookie && strstr(cookie, "; HttpOnly"));
-    cookie[strcspn(cookie, ";")] = '\0';
-    REQUIRE(text_ends_with(cookie, pass));
-    return cookie + strlen(SET_COOKIE);
 }
 
 static const char *draw_header_text(struct slice *input)
@@ -59,22 +40,25 @@ static void revoke_user(void)
               live_master_token(ROLE_OPERATOR, "secret"));
 }
 
-/* Only the pass as it was made lets a request in, and only while it is good. */
-static void try_pass(struct slice *input, const char *pass, const char *cookie, bool is_good)
+/* Only the pass as it was made lets a request in, as a bearer token, and only while it is good. */
+static void try_pass(struct slice *input, const char *pass, bool is_good)
 {
-    bool in_cookie = draw_below(input, 2), signs_in = draw_below(input, 4) == 3;
-    const char *right = in_cookie ? cookie : pass, *sent = draw_edit(input, right);
-    const char *header = in_cookie ? "Cookie: theme=dark; " : "Authorization: Bearer ";
-    int status = ask_with(signs_in ? "POST /signin" : "GET /api/v1/cluster", header, sent).status;
-    bool may_enter = is_good && !(in_cookie && signs_in);
-    REQUIRE(status == 401 || (status == 200 && may_enter && strstr(sent, right)));
-    REQUIRE(status == 200 || !may_enter || strcmp(sent, right) != 0);
+    bool in_cookie = draw_below(input, 2), is_typed = draw_below(input, 2);
+    const char *sent = draw_edit(input, pass);
+    const char *head = arena_printf(&fuzz_arena, "GET /api/v1/cluster HTTP/1.1\r\n%s%s%s\r\n",
+                                    is_typed ? "Sec-Fetch-Dest: document\r\n" : "",
+                                    in_cookie ? "Cookie: weft=" : "Authorization: Bearer ", sent);
+    struct live_reply reply = live_ask(&live_status, head, SLICE_EMPTY);
+    bool may_enter = is_good && !in_cookie;
+    REQUIRE(reply.status == 401 || (reply.status == 200 && may_enter && strstr(sent, pass)));
+    REQUIRE(reply.status == 200 || !may_enter || strcmp(sent, pass) != 0);
+    REQUIRE(!strcasestr(arena_copy(&fuzz_arena, reply.head), "Set-Cookie"));
 }
 
 void run_sign_in(struct slice input)
 {
     live_master_start();
-    const char *pass = make_link(), *cookie = get_cookie(pass);
+    const char *pass = make_link();
     REQUIRE(live_post(&live_calls, "ListJobs", pass, SLICE_EMPTY).status != 200);
     bool is_good = true;
     for (size_t count = 0; input.size && count < MOST_REQUESTS; count++) {
@@ -86,13 +70,13 @@ void run_sign_in(struct slice input)
             live_master_create_user("ann");
         }
         is_good &= event < 8;
-        try_pass(&input, pass, cookie, is_good);
+        try_pass(&input, pass, is_good);
     }
     live_master_stop();
 }
 
 void seed_sign_in(void)
 {
-    SEED("", "00000", "01000", "01300", "000519", "01000a=b; ", "81000");
+    SEED("", "00000", "01000", "01100", "000519", "00100", "80000");
     SEED("", "000C4operator", "90000");
 }

@@ -1,6 +1,7 @@
 // Asking the master, again and again.
 
 import {parseJson} from './json.js';
+import {headersWith, keptPass} from './pass.js';
 
 const PATIENCE_MS = 15000;
 const REFRESH_MS = 1000;
@@ -22,14 +23,16 @@ class Outage extends Error {}
 
 /**
  * @param {string} path under /api/v1/
+ * @param {string|null} pass
  * @return {Promise<{body: string, headers: Headers}>}
  */
-export async function getText(path) {
+export async function getText(path, pass = keptPass()) {
+  if (!pass) throw new Refusal(401, 'no link has been opened in this browser');
   const abort = new AbortController();
   const timer = setTimeout(() => abort.abort(), PATIENCE_MS);
   let response, body;
   try {
-    response = await fetch(`api/v1/${path}`, {signal: abort.signal});
+    response = await fetch(`api/v1/${path}`, {headers: headersWith(pass), signal: abort.signal});
     body = await response.text();
   } catch {
     throw new Outage('The master does not answer.');

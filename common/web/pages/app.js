@@ -1,10 +1,11 @@
 // Chooses the page from the address's fragment.
 
-import {Refusal, setNotice} from './api.js';
+import {getText, keepCurrent, Refusal, setNotice} from './api.js';
 import {clusterPage} from './cluster_page.js';
 import {el} from './dom.js';
 import {jobPage} from './job_page.js';
 import {jobsPage} from './jobs_page.js';
+import {keepPass} from './pass.js';
 
 /**
  * @param {string} title
@@ -20,8 +21,7 @@ function message(title, ...paragraphs) {
 function explainRefusal(refusal) {
   const jobs = el('a', {href: '#/jobs'}, 'See all jobs');
   if (refusal.status === 401) {
-    return message('You are signed out',
-                   'This browser has not been signed in, or its link has expired or been revoked.',
+    return message('You are signed out', `Not signed in: ${refusal.message}.`,
                    ['For a new link, run ', el('code', {}, 'weft ui'), ' where you run jobs.']);
   }
   if (refusal.status === 404) {
@@ -30,8 +30,26 @@ function explainRefusal(refusal) {
   return message('The master refused', refusal.message, jobs);
 }
 
+/**
+ * Takes a link's pass out of the address. One that the master refuses does not replace a good one.
+ * @param {string} pass
+ * @param {string} rest the page that the link leads to
+ * @return {Page}
+ */
+function signInPage(pass, rest) {
+  history.replaceState(null, '', `#${rest || '/'}`);
+  return (_, signal) => keepCurrent(signal, async () => {
+           await getText('cluster', pass);
+           keepPass(pass);
+           route();
+           return false;
+         });
+}
+
 /** @return {[Page, string]} the page, and the id of its link at the top */
 function choosePage() {
+  const [, pass, rest] = location.hash.match(/^#(link[.][^/]*)(.*)$/) ?? [];
+  if (pass) return [signInPage(pass, rest), ''];
   const [, jobs, job, query] = location.hash.match(/^#\/(jobs)(?:\/(\w+))?\/?(?:\?(.*))?$/) ?? [];
   if (job) return [jobPage(job), ''];
   return jobs ? [jobsPage(new URLSearchParams(query)), 'to-jobs'] : [clusterPage, 'to-cluster'];
@@ -53,6 +71,8 @@ async function route() {
   try {
     await page(main, signal);
   } catch (error) {
+    if (error instanceof DOMException && error.name === 'SecurityError')
+      return main.append(message('Storage is turned off', 'To sign in, let this site keep data.'));
     if (!(error instanceof Refusal)) throw error;
     if (signal.aborted) return;
     setNotice('');
