@@ -96,6 +96,11 @@ static void remark_on_counters(const Pb__Counters *counters)
             report_note("a command exited before reading all of its input (times: %" PRId64
                         "); what it wrote until then is kept",
                         counter->value);
+        else if (strcmp(counter->name, STREAMING_NO_TEXT) == 0)
+            report_note("input that starts like UTF-16, compressed data without its suffix, an "
+                        "archive or a document was read as text, as in Hadoop (files: %" PRId64
+                        "); convert or rename it if that was not meant",
+                        counter->value);
         else if (strcmp(counter->name, STREAMING_DROPPED_COUNTERS) == 0)
             report_note("%" PRId64 " counter lines were dropped: a task may have %d counters, with "
                         "names of %d bytes",

@@ -27,6 +27,7 @@ struct record_reader {
     int (*close)(struct record_reader *reader, struct err *err);
     uint64_t bytes_read; /* of the range, as stored */
     enum writable_type key_type, value_type;
+    bool is_no_text;    /* by its first bytes, yet read as text, as Hadoop's rules ask */
     bool key_is_offset; /* `key` is empty, and Hadoop's key is `offset` as a WRITABLE_LONG */
 };
 

@@ -87,6 +87,10 @@ int text_open(struct window *window, uint64_t offset, const struct settings *set
     const char *verdict = verdict_on(window->rest);
     if (!verdict || settings_flag(settings, SETTING_INPUT_ANY_BYTES))
         return 0;
+    if (settings_follow_hadoop(settings)) {
+        window->reader.is_no_text = true;
+        return 0;
+    }
     return err_set(err, ERR_INVALID, "%sthe file is %s (-D %s=true reads it as it is)",
                    window->codec ? "once decompressed, " : "", verdict,
                    setting_name(SETTING_INPUT_ANY_BYTES));

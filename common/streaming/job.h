@@ -12,6 +12,7 @@
 /* Counters for what the user should hear about, although the job went on. */
 #define STREAMING_GROUP "Streaming"
 #define STREAMING_UNREAD_INPUT "Commands that exited before reading all input"
+#define STREAMING_NO_TEXT "Input files that do not look like text"
 #define STREAMING_DROPPED_COUNTERS "Counter lines dropped"
 
 enum step_kind {

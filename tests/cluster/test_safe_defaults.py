@@ -103,8 +103,9 @@ def test_a_class_under_the_name_for_java_jobs_is_not_ignored(stream):
 
 
 @pytest.mark.parametrize("order", ["le", "be"])
-def test_utf32_with_its_mark_is_named(stream, order):
-    assert "is UTF-32" in stream.fail(data="\ufeffa\n".encode(f"utf-32-{order}"), mapper="cat")
+def test_utf32_with_its_mark_is_named(weft, tmp_path, order):
+    data = write_file(tmp_path / "in", "\ufeffa\n".encode(f"utf-32-{order}"))
+    assert "is UTF-32" in weft.fail("run", "sort", data, tmp_path / "out")
 
 
 def test_a_report_fetches_only_the_end_of_a_long_log(cluster, tmp_path):

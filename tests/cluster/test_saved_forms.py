@@ -92,6 +92,10 @@ CSV_FORMS = DATA_FORMS | {
     "title": Form(lambda text: f"Sales\n\n{text}".encode(), cause="a title"),
     "all-quoted": Form(lambda text: text.replace("ann,10", '"ann","10"').encode()),
 }
+# Streaming keeps Hadoop's rules, which take any bytes for text.
+NO_TEXT = [name for name, form in DATA_FORMS.items() if form.cause and "-as-" not in name]
+NO_TEXT = [name for name in NO_TEXT if "utf-16" in name or name not in TEXT_FORMS]
+STREAM_FORMS = {name: form for name, form in DATA_FORMS.items() if name not in NO_TEXT}
 
 
 @dataclasses.dataclass
@@ -131,7 +135,7 @@ READERS = {
         ]
     },
     "streaming": Reader(
-        "streaming -input FILE -output out -mapper cat", TABLE, SORTED, DATA_FORMS, UTF16
+        "streaming -input FILE -output out -mapper cat", TABLE, SORTED, STREAM_FORMS
     ),
     "conf": Reader(
         "run wordcount --conf FILE word out", f"# é\n{SETTING} = é\n", "wé1\n", TEXT_FORMS, UTF16
@@ -193,10 +197,17 @@ def test_the_clean_result_or_the_cause(cluster, credentials, tmp_path, reader_na
     assert [line for line in lines if line.strip("\t")] == reader.result.splitlines()
 
 
-def test_streaming_reads_what_is_no_text_only_if_told_to(stream):
-    packed = gzip.compress(b"text\n")
-    assert "weft.input.allow.binary" in stream.fail(data=packed, mapper="echo ran")
-    assert stream.run(mapper="echo ran", settings={"weft.input.allow.binary": "true"}) == b"ran\t\n"
+def test_streaming_remarks_on_what_is_no_text(stream):
+    for name in NO_TEXT:
+        form = DATA_FORMS[name]
+        stream.write("in/" + form.name.format(name).replace(".xz", ""), form.save(TABLE))
+    stream.run(data=TABLE, mapper="wc -c")
+    assert f"was read as text, as in Hadoop (files: {len(NO_TEXT)})" in stream.said
+
+
+@pytest.mark.parametrize("line", [b"\xff\xfe\tbytes\n", b"Obj\x01field\t1\n", b"{\\rtf1\ttext}\n"])
+def test_streaming_passes_on_lines_that_only_start_like_something_else(stream, line):
+    assert stream.run(data=line, mapper="cat") == line
 
 
 def test_a_partition_file_of_text_is_refused(stream):

@@ -201,8 +201,7 @@ START_TEST(weft_refuses_what_is_plainly_not_text)
     check_every_cut(put_file("a", text), weft, slice_of("BZh is text|"));
     Pb__InputFile *utf16 = put_file("a", slice_of("\xFF\xFEx\n"));
     check_unreadable(utf16, weft, "UTF-16");
-    check_unreadable(utf16, SETTINGS(HADOOP_RULES), "UTF-16");
-    check_every_cut(utf16, SETTINGS("weft.input.allow.binary=true"), slice_of("\xFF\xFEx|"));
+    check_every_cut(utf16, SETTINGS(HADOOP_RULES), slice_of("\xFF\xFEx|"));
 }
 END_TEST
 

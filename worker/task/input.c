@@ -20,6 +20,7 @@ static void close_range(struct task_input *input)
 {
     struct err err;
     input->bytes_read += input->reader->bytes_read;
+    input->files_of_no_text += input->reader->is_no_text && !input->range->start;
     if (input->reader->close(input->reader, &err) < 0 && !err_is_set(&input->err)) {
         input->err = err;
         blame_file(input);

@@ -15,6 +15,7 @@ struct task_input {
     uint64_t range_limit; /* if not 0, a range ends early after about this many bytes of records */
     uint64_t range_bytes;
     uint64_t records, bytes_read, total_bytes;
+    uint32_t files_of_no_text;
     struct input_record batch[INPUT_BATCH];
     struct err err;
 };

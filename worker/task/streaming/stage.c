@@ -115,8 +115,8 @@ static int adopt_types(struct stage *stage, const struct task_input *in, struct 
     return blame(stage, err);
 }
 
-int stage_map(struct stage *stage, struct task_input *in, struct record_sink *out,
-              const struct err *out_err, struct err *err)
+static int map_input(struct stage *stage, struct task_input *in, struct record_sink *out,
+                     const struct err *out_err, struct err *err)
 {
     if (stage->step->command) {
         struct stage_feed feed = { .feed.fill = fill_from_input,
@@ -134,6 +134,14 @@ int stage_map(struct stage *stage, struct task_input *in, struct record_sink *ou
                                     record->value);
     }
     return 0;
+}
+
+int stage_map(struct stage *stage, struct task_input *in, struct record_sink *out,
+              const struct err *out_err, struct err *err)
+{
+    int rc = map_input(stage, in, out, out_err, err);
+    stage->files_of_no_text = in->files_of_no_text;
+    return rc;
 }
 
 static void drop_record(struct record_sink *sink, struct slice key, struct slice value)
@@ -185,6 +193,7 @@ void stage_close(struct stage *stage, struct counters *counters)
     if (counters) {
         counters_add(counters, &stage->reporter.counters);
         add_notice(counters, STREAMING_UNREAD_INPUT, stage->unread_inputs);
+        add_notice(counters, STREAMING_NO_TEXT, stage->files_of_no_text);
         add_notice(counters, STREAMING_DROPPED_COUNTERS, stage->reporter.dropped);
     }
     reporter_free(&stage->reporter);

@@ -14,7 +14,7 @@ struct stage {
 
     struct spawn_request request;
     struct reporter reporter;
-    int64_t unread_inputs;
+    int64_t unread_inputs, files_of_no_text;
 };
 
 /* Describes the stage. A zeroed stage, too, may be closed. */
