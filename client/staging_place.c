@@ -4,6 +4,7 @@
 #include "client/staging_place.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -113,10 +114,14 @@ void staging_place_discard(const struct session *session, const Pb__Submission *
     account_resume();
 }
 
-/* Runs in a child that holds nothing of its caller's: no pipe, session or working directory. */
+/* Runs in a child that holds nothing of its caller's: no pipe, session, working directory or
+ * blocked signal. */
 static _Noreturn void remove_once_empty(const char *outer)
 {
+    sigset_t none;
+    sigemptyset(&none);
     (void)setsid();
+    (void)sigprocmask(SIG_SETMASK, &none, NULL);
     (void)!chdir("/");
     closefrom(0);
     for (uint64_t waited = 0, pause = 10;

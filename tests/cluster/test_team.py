@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from callers import ask, call, tls_context, token
 from fragile import Victim
-from harness import Cluster, read_parts, wait_until
+from harness import Cluster, read_parts, run_tool, wait_until
 from protocol import request
 from team import ADA, AS_IN_A_CONTAINER, OTHER, Team, give, needs_root, owners
 
@@ -112,6 +112,9 @@ def test_a_lent_staging_place_is_hidden_from_monitors_and_not_left_for_good(team
         return inner.name.encode() in reply
 
     try:
+        remover = run_tool("pgrep", "--uid", str(OTHER), "--full", str(output)).strip()
+        status = Path(f"/proc/{remover}/status")
+        wait_until(lambda: f"SigBlk:\t{0:016}" in status.read_text(), "SIGTERM to be let through")
         assert sees_it(credential_of(team.ada), "GetJob")
         assert not any(sees_it(token(team, "monitor"), method) for method in ("GetJob", "ListJobs"))
     finally:
