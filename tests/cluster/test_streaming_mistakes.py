@@ -235,9 +235,10 @@ def test_broken_binary_output_is_explained(stream, io, mapper, cause):
 
 
 def test_a_leftover_that_might_still_write_is_waited_for_or_fails_the_job(stream):
-    mapper = "sh -c 'cat; (sleep %s; echo late) &'"
-    assert stream.run(data="a\n", mapper=mapper % 1.5) == b"a\t\nlate\t\n"
-    assert "it left sh idle with its standard output open" in stream.fail(mapper=mapper % 600)
+    mapper = "sh -c 'cat; (%s; echo late) &'"
+    assert stream.run(data="a\n", mapper=mapper % "sleep 1.5") == b"a\t\nlate\t\n"
+    endless = "while sleep 0.1; do echo reporter:status:alive >&2; done"
+    assert "it left sh idle with its standard output open" in stream.fail(mapper=mapper % endless)
 
 
 @pytest.mark.parametrize(

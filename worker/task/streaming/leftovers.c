@@ -13,6 +13,7 @@
 
 #define CHECK_PERIOD_MS 250
 #define MOST_IDLE_MS 5000
+#define LEAST_WORK_MS 100 /* in that time; a loop of status reports takes less */
 
 /* The descendants that have the pipe open. */
 struct holders {
@@ -59,11 +60,11 @@ int leftovers_watch(struct leftovers *leftovers, int output, uint64_t moved, str
         leftovers->checked_ms = leftovers->busy_ms = now;
     if (now - leftovers->checked_ms < CHECK_PERIOD_MS)
         return 0;
-    uint64_t work = process_descendants_cpu_ms(getpid()) + moved;
-    if (work != leftovers->work)
-        leftovers->busy_ms = now;
+    uint64_t cpu_ms = process_descendants_cpu_ms(getpid());
+    if (moved != leftovers->moved || cpu_ms >= leftovers->cpu_ms + LEAST_WORK_MS)
+        *leftovers = (struct leftovers){ .busy_ms = now, .moved = moved, .cpu_ms = cpu_ms };
     leftovers->checked_ms = now;
-    leftovers->work = work;
+    leftovers->cpu_ms = min_u64(leftovers->cpu_ms, cpu_ms);
 
     struct holders holders = { 0 };
     if (fstat(output, &holders.pipe) == 0)
