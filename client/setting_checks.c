@@ -1,5 +1,6 @@
 #include "client/setting_checks.h"
 
+#include "base/class_search.h"
 #include "client/report.h"
 
 static int check_name(const struct setting *given, bool is_lenient, struct err *err)
@@ -38,23 +39,30 @@ static int check_escapes(const struct setting *given, bool is_lenient, struct er
     return is_lenient ? 0 : -1;
 }
 
-/* Hadoop Streaming refuses these too. To ignore one would be to run another job than was meant. */
+/* Hadoop Streaming refuses these too. To ignore one would be to run another job than was meant,
+ * unless it names the default, or is for reducers that the job does not have. */
 static int check_new_api(const struct settings *settings, struct err *err)
 {
     static const struct {
-        const char *name;
+        const char *name, *usual;
         enum setting_id instead;
+        bool needs_reducers;
     } classes[] = {
-        { "mapreduce.job.inputformat.class", SETTING_INPUT_FORMAT },
-        { "mapreduce.job.map.class", SETTING_MAP_CLASS },
-        { "mapreduce.job.partitioner.class", SETTING_PARTITIONER },
-        { "mapreduce.job.reduce.class", SETTING_REDUCE_CLASS },
-        { "mapreduce.job.outputformat.class", SETTING_OUTPUT_FORMAT },
+        { "mapreduce.job.inputformat.class", "TextInputFormat", SETTING_INPUT_FORMAT, false },
+        { "mapreduce.job.map.class", "Mapper", SETTING_MAP_CLASS, false },
+        { "mapreduce.job.partitioner.class", "HashPartitioner", SETTING_PARTITIONER, true },
+        { "mapreduce.job.reduce.class", "Reducer", SETTING_REDUCE_CLASS, true },
+        { "mapreduce.job.outputformat.class", "TextOutputFormat", SETTING_OUTPUT_FORMAT, false },
     };
-    for (size_t i = 0; i < COUNT_OF(classes); i++)
-        if (settings_find(settings, classes[i].name))
+    bool is_map_only =
+        settings_has(settings, SETTING_REDUCES) && !settings_integer(settings, SETTING_REDUCES);
+    for (size_t i = 0; i < COUNT_OF(classes); i++) {
+        struct class_search search = { .typed = settings_find(settings, classes[i].name) };
+        if (search.typed && !(is_map_only && classes[i].needs_reducers) &&
+            !class_search_try(&search, NULL, classes[i].usual))
             return err_set(err, ERR_INVALID, "%s is for Hadoop's Java jobs; use %s",
                            classes[i].name, setting_name(classes[i].instead));
+    }
     return 0;
 }
 

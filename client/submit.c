@@ -17,23 +17,13 @@
 #include "client/s3_access.h"
 #include "client/setting_checks.h"
 #include "client/staging_place.h"
+#include "client/umask_setting.h"
 #include "format/format.h"
 #include "format/glob.h"
 #include "format/inputs.h"
 #include "format/splits.h"
 #include "storage/hdfs.h"
 #include "storage/s3/s3.h"
-
-static int tighten_umask(const struct settings *settings, struct err *err)
-{
-    const char *mask = settings_text(settings, SETTING_UMASK);
-    if (mask && (!*mask || mask[strspn(mask, "01234567")]))
-        return err_set(err, ERR_INVALID, "%s must be in octal, like 027, not '%s'",
-                       setting_name(SETTING_UMASK), mask);
-    if (mask)
-        (void)umask(umask(077) | (strtoul(mask, NULL, 8) & 077));
-    return 0;
-}
 
 int job_request_set(struct session *session, const text_list *assignments, struct err *err)
 {
@@ -53,7 +43,7 @@ int job_request_set(struct session *session, const text_list *assignments, struc
                        "%s and %s are for settings files; use --master and --secret-file",
                        setting_name(SETTING_MASTER), setting_name(SETTING_SECRET_FILE));
     if (setting_checks_find_slips(&session->settings, err) < 0 ||
-        tighten_umask(&session->settings, err) < 0)
+        umask_setting_apply(&session->settings, err) < 0)
         return -1;
     default_storage_complete(&session->settings, &session->arena);
     return 0;

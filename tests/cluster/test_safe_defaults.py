@@ -87,6 +87,27 @@ def test_hadoops_umask_keeps_output_private(weft, tmp_path):
     assert [path.stat().st_mode & 0o777 for path in made] == [0o700, 0o600, 0o600]
 
 
+@pytest.mark.parametrize(
+    "mask, mode",
+    [
+        ("000", 0o644),
+        ("\n  0027\n", 0o640),
+        ("u=rwx,g=rwx,o=", 0o640),
+        ("a+rwx, go-r", 0o600),
+        ("u=rwx", 0o600),
+        ("=r,g=", 0o604),
+        *((wrong, None) for wrong in ["", "089", "-22", "1022", "u", "u=rwz", "private"]),
+    ],
+)
+def test_a_umask_is_taken_in_each_of_hadoops_forms(weft, tmp_path, mask, mode):
+    put = "fs", f"-Dfs.permissions.umask-mode={mask}", "-touchz", tmp_path / "new"
+    if mode is None:
+        assert "must be like 027" in weft.fail(*put, umask=0o022)
+    else:
+        weft.run(*put, umask=0o022)
+        assert (tmp_path / "new").stat().st_mode & 0o777 == mode
+
+
 @pytest.mark.parametrize("reducer", ["aggregate", "LongSumReducer"])
 def test_a_sum_does_not_wrap_around(stream, reducer):
     def lines(*numbers):
@@ -100,6 +121,22 @@ def test_a_sum_does_not_wrap_around(stream, reducer):
 def test_a_class_under_the_name_for_java_jobs_is_not_ignored(stream):
     settings = {"mapreduce.job.partitioner.class": "KeyFieldBasedPartitioner"}
     assert "use mapred.partitioner.class" in stream.fail(data="a\n", settings=settings)
+    assert stream.run(mapper="cat", numReduceTasks=0, settings=settings) == b"a\t\n"
+
+
+def test_the_default_classes_of_java_jobs_are_no_obstacle(stream):
+    defaults = {
+        "inputformat": "lib.input.TextInputFormat",
+        "map": "Mapper",
+        "partitioner": "lib.partition.HashPartitioner",
+        "reduce": "Reducer",
+        "outputformat": "lib.output.TextOutputFormat",
+    }
+    settings = {
+        f"mapreduce.job.{part}.class": f"org.apache.hadoop.mapreduce.{name}"
+        for part, name in defaults.items()
+    }
+    assert stream.run(data="a\n", mapper="cat", settings=settings) == b"a\t\n"
 
 
 @pytest.mark.parametrize("order", ["le", "be"])
