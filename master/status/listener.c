@@ -127,6 +127,14 @@ static void answer_with_route(struct query *query, const struct route *route,
         route->answer(query);
 }
 
+/* A browser needs the first page to send its pass. Any other caller is better told what to send. */
+static bool file_is_public(const struct query *query, const char *path)
+{
+    const char *accepted =
+        evhttp_find_header(evhttp_request_get_input_headers(query->http), "Accept");
+    return strcmp(path, "/") != 0 || (accepted && strstr(accepted, "text/html"));
+}
+
 /* No answer depends on where a request comes from, or on its Host: a page of another site that
  * rebinds its name to this address has no pass, and so gets no data. */
 static void dispatch(struct query *query, const char *path)
@@ -138,8 +146,9 @@ static void dispatch(struct query *query, const char *path)
     enum evhttp_cmd_type method = evhttp_request_get_command(query->http);
     struct web_file file;
     bool is_file = !route && web_find_file(path, &file); /* the same in every cluster */
+    bool is_public = route ? route->is_public : is_file && file_is_public(query, path);
 
-    if (!is_file && !(route && route->is_public) && query_authenticate(query) < 0) {
+    if (!is_public && query_authenticate(query) < 0) {
         reply_unauthenticated(query, path);
     } else if (method != EVHTTP_REQ_GET && method != EVHTTP_REQ_HEAD) {
         http_add_header(query->http, "Allow", "GET, HEAD");

@@ -36,7 +36,7 @@ def status_paths():
     prefixes = dict(re.findall(r'#define (\w+) "(/.*)"', source))
     rows = re.findall(r'\{ (\w*) ?(?:"(.*?)")?, answer_', source)
     assert len(rows) == source.count(", answer_")
-    return [prefixes.get(prefix, "") + rest for prefix, rest in rows]
+    return ["/", *(prefixes.get(prefix, "") + rest for prefix, rest in rows)]
 
 
 def listening_address(pid):

@@ -15,7 +15,7 @@ from namespaces import Network, needs_namespaces
 from status_client import Api, monitor_of, new_token
 from team import AS_IN_A_CONTAINER, Team, needs_root
 
-GUARDED = "/status", "/metrics", "/api/v1/jobs", "/ws/v1/cluster/info", "/other"
+GUARDED = "/", "/status", "/metrics", "/api/v1/jobs", "/ws/v1/cluster/info", "/other"
 
 
 @pytest.fixture(scope="module")
@@ -113,8 +113,7 @@ def test_a_link_signs_in_until_its_maker_is_revoked(cluster):
 def test_a_script_that_follows_a_link_is_told_what_to_send(cluster):
     jar = cluster.home / "jar"
     curl = "curl", "-sL", "--noproxy", "*", "-b", jar, "-c", jar
-    assert "<html" in run_tool(*curl, cluster.json("ui")["url"])
-    said = json.loads(run_tool(*curl, f"{cluster.status_address}/status"))["error"]
+    said = json.loads(run_tool(*curl, cluster.json("ui")["url"]))["error"]
     assert "Authorization: Bearer" in said and "what follows the # in a link" in said
 
 

@@ -94,7 +94,7 @@ def test_the_readme_runs_a_job_and_opens_its_page(compose, readme_output):
 
     site, token = re.search(r"(http://127\.0\.0\.1:\d+)/#(\S+)", readme_output).groups()
     assert compose.curl("-o", "/dev/null", "-w", "%{http_code}", f"{site}/status") == "401"
-    assert "<script" in compose.curl("-f", f"{site}/")
+    assert "<script" in compose.curl("-f", "-H", "Accept: text/html", f"{site}/")
     signed_in = ["-f", "-H", f"Authorization: Bearer {token}"]
     status = json.loads(compose.curl(*signed_in, f"{site}/status"))
     assert [job["state"] for job in status["jobs"]] == ["SUCCEEDED"]
