@@ -62,10 +62,10 @@ static int walk(struct search *search, struct glob_match parent, const char *res
 
 /* Goes on from a child of `parent` that matched. `rest` is empty or starts with a slash. */
 static int enter(struct search *search, struct glob_match parent, const struct storage_child *child,
-                 bool hidden, const char *rest, struct err *err)
+                 bool hidden, bool is_in_whole, const char *rest, struct err *err)
 {
     struct glob_match match = { child->path, hidden, parent.hidden || parent.inside_hidden,
-                                child->entry };
+                                child->entry, is_in_whole };
     if (!*rest)
         vec_push(search->matches, match);
     else if (!child->entry || child->entry->kind == ENTRY_DIRECTORY)
@@ -81,7 +81,7 @@ static int walk(struct search *search, struct glob_match parent, const char *res
     const char *pattern = literal.path + strlen(parent.path) + 1;
     int found = look_up(search, &literal, err);
     if (found)
-        return found < 0 ? -1 : enter(search, parent, &literal, false, after, err);
+        return found < 0 ? -1 : enter(search, parent, &literal, false, false, after, err);
     struct slice start = { pattern, strcspn(pattern, WILDCARDS) };
     if (!pattern[start.size])
         return 0;
@@ -90,10 +90,12 @@ static int walk(struct search *search, struct glob_match parent, const char *res
                           &children, search->arena, err);
     if (rc < 0 && is_absent(err))
         rc = 0;
+    bool is_whole = !start.size && !storage_shows_partial(&children);
     VEC_EACH (child, &children)
         if (rc == 0 && fnmatch(pattern, child->name, 0) == 0)
             rc = enter(search, parent, child,
-                       name_is_hidden(child->name) && !name_is_hidden(pattern), after, err);
+                       name_is_hidden(child->name) && !name_is_hidden(pattern), is_whole, after,
+                       err);
     vec_free(&children);
     return rc;
 }
@@ -121,8 +123,7 @@ static int expand_braces(struct search *search, const char *pattern, struct err 
     const char *close = *open ? find_outside_braces(open + 1, "}") : open;
     if (*open && !*close)
         return err_set(err, ERR_INVALID, "%s has a { without a }", pattern);
-    /* Braces that offer a choice are fewer than the alternatives. Those that do not cost time too.
-     */
+    /* Braces count too, as those with one choice cost time and add no alternative. */
     size_t *count = *open ? &search->braces : &search->alternatives;
     if (++*count > MOST_ALTERNATIVES)
         return err_set(err, ERR_INVALID, "the braces have more than %d alternatives; use * instead",
@@ -202,6 +203,8 @@ int glob_check_whole(const char *pattern, const struct glob_matches *matches, st
     char *checked = NULL;
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < matches->count; i++) {
+        if (matches->items[i].is_in_whole)
+            continue;
         char *directory = path_parent(matches->items[i].path);
         if ((!checked || strcmp(directory, checked) != 0) && holds(directory, PUBLISHING_MARKER) &&
             !holds(directory, SUCCESS_MARKER))

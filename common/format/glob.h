@@ -11,6 +11,7 @@ struct glob_match {
     /* A wildcard stood for the _ or . that starts its last name, or an earlier one. */
     bool hidden, inside_hidden;
     const struct storage_entry *entry; /* NULL unless the search has learnt that much */
+    bool is_in_whole; /* a listing of all its directory showed that nobody is publishing there */
 };
 
 struct glob_matches {

@@ -27,14 +27,6 @@ static void skip(struct input_list *list, const char *path)
         list->first_skipped = path;
 }
 
-static bool has_child(const storage_children *children, const char *name)
-{
-    VEC_EACH (child, children)
-        if (strcmp(child->name, name) == 0)
-            return true;
-    return false;
-}
-
 static int add_directory(struct input_list *list, const char *path, const struct ancestor *self,
                          struct err *err)
 {
@@ -47,7 +39,7 @@ static int add_directory(struct input_list *list, const char *path, const struct
 
     storage_children children = { 0 };
     int rc = storage_scan(path, "", &children, list->arena, err);
-    if (rc == 0 && has_child(&children, PUBLISHING_MARKER) && !has_child(&children, "_SUCCESS"))
+    if (rc == 0 && storage_shows_partial(&children))
         rc = storage_refuse_partial(path, err);
     VEC_EACH (child, &children) {
         if (name_is_hidden(child->name))

@@ -73,6 +73,19 @@ int storage_inspect_child(const struct storage_child *child, struct storage_entr
     return 0;
 }
 
+static bool has_child(const storage_children *children, const char *name)
+{
+    VEC_EACH (child, children)
+        if (strcmp(child->name, name) == 0)
+            return true;
+    return false;
+}
+
+bool storage_shows_partial(const storage_children *all)
+{
+    return has_child(all, PUBLISHING_MARKER) && !has_child(all, SUCCESS_MARKER);
+}
+
 int storage_refuse_partial(const char *directory, struct err *err)
 {
     return err_set(err, ERR_INVALID,

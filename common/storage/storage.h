@@ -122,7 +122,9 @@ int storage_scan(const char *path, const char *start, storage_children *out, str
 /* Gives what the listing told of a child, or else inspects it. */
 int storage_inspect_child(const struct storage_child *child, struct storage_entry *entry,
                           struct err *err);
-/* Returns -1, for a directory that has PUBLISHING_MARKER and no SUCCESS_MARKER. */
+/* Whether a directory with just these children has PUBLISHING_MARKER and no SUCCESS_MARKER. */
+bool storage_shows_partial(const storage_children *all);
+/* Returns -1, for such a directory. */
 int storage_refuse_partial(const char *directory, struct err *err);
 /* Describes a file for `open`. Borrows `path`. */
 Pb__InputFile *storage_input_file(const char *path, const struct storage_entry *entry,

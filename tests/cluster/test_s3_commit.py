@@ -89,6 +89,9 @@ def test_a_half_published_output_is_no_input(cluster, bucket):
     assert "part-" in cluster.run("fs", "-ls", bucket / "out/part-*").stdout
     app_master.thaw()
     assert ends(client)[0] == 0
+    cluster.proxy.requests.clear()
+    cluster.run("fs", "-cat", bucket / "o*/*")
+    assert not [each for each in cluster.proxy.requests if ".weft-claim" in each.path]
 
 
 def makes_success_marker(request):
