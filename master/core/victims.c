@@ -28,6 +28,20 @@ static enum verdict judge_shares(const struct share *owner, const struct share *
                : SPARE;
 }
 
+/* Both jobs avoid workers, and the owner has no other container where the taker would go. Those
+ * that it has elsewhere may be idle, and the two would then kill for this one in turn. */
+static bool is_lone_prize(const struct cluster *cluster, const struct cluster_job *job,
+                          const struct container *container)
+{
+    if (!job->avoided.count || !container->job->avoided.count)
+        return false;
+    VEC_EACH (other, &container->job->containers)
+        if (*other != container && container_is_held(*other) &&
+            job_may_use(cluster, job, (*other)->node))
+            return false;
+    return !job->granted && container->job->granted > 1;
+}
+
 enum verdict judge(const struct round *round, const struct cluster_job *job,
                    const struct container *container)
 {
@@ -41,7 +55,11 @@ enum verdict judge(const struct round *round, const struct cluster_job *job,
     if (verdict == ASK && owner->load == container->load &&
         job_is_newcomer(round->cluster, container->job))
         return SPARE;
-    return verdict == KILL && container->is_sheltered ? ASK : verdict;
+    if (verdict == KILL &&
+        (container->is_sheltered ||
+         (owner->priority == taker->priority && is_lone_prize(round->cluster, job, container))))
+        return ASK;
+    return verdict;
 }
 
 int compare_work(const struct container *a, const struct container *b)
