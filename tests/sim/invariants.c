@@ -251,9 +251,11 @@ static bool may_fail(const struct sim_job *job)
     bool has_defect = false;
     for (size_t i = 1; i <= world.workers; i++)
         has_defect |= world.machines[i].script.defect != SOUND;
-    /* One that is left with only a defective worker has no way to tell that better will come. */
+    /* One that is left with only a defective worker has no way to tell that better will come.
+     * Such a worker gets a second AppMaster if a sound one's died as early. */
     return job->output_taken || world.any_storage_fault || (has_defect && world.any_worker_away) ||
-           world.blows + has_defect >= APP_MASTER_TRIES || world.blows >= script->max_attempts ||
+           world.blows + 2 * has_defect >= APP_MASTER_TRIES ||
+           world.blows >= script->max_attempts ||
            script->bad_maps * 100 > script->max_failed_percent * script->maps ||
            script->bad_reduces * 100 > script->max_failed_percent * script->reduces;
 }
