@@ -78,8 +78,7 @@ static void make_faults(struct script *script)
     }
 }
 
-/* A limit could keep a job on that one alone, for longer than a run may last. */
-static bool has_slow_worker(const struct script *script)
+bool has_slow_worker(const struct script *script)
 {
     for (size_t i = 0; i < MOST_WORKERS; i++)
         if (script->workers[i].defect == TENFOLD_SLOW)
@@ -124,6 +123,7 @@ void make_random_script(struct script *script)
     }
     for (struct queue_config *queue = script->queues; queue < script->queues + QUEUES; queue++) {
         queue->weight = draw(1, 4);
+        /* A limit could keep a job on a slow worker alone, for longer than a run may last. */
         queue->max_cores = one_in(4) && !has_slow_worker(script) ? draw(1 + takes_two_cores, 3) : 0;
         queue->max_jobs = one_in(6) ? draw(1, 2) : 0;
     }

@@ -51,8 +51,9 @@ static void set_up(void)
 void world_run(void)
 {
     set_up();
+    uint64_t allowed_ms = (uint64_t)MUST_END_WITHIN_MS * (has_slow_worker(&world.script) ? 2 : 1);
     for (const char *leftover; (leftover = find_leftover());) {
-        require(world.now < world.faults_end + MUST_END_WITHIN_MS,
+        require(world.now < world.faults_end + allowed_ms,
                 "long after the last fault, there is still %s", leftover);
         for (uint64_t until = world.now + LOOK_EVERY_MS; world.now < until;)
             require(run_next_event(), "nothing is left to happen");
