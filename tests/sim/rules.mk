@@ -2,8 +2,8 @@
 SEEDS ?= 100000
 FIRST_SEED ?= 1
 # A crash and then a worker without the storage; a drained worker that has not left yet; the only
-# large worker cut off; two jobs that avoid all workers but one.
-RARE_SEEDS := 59209 77361 126610 436558
+# large worker cut off; two jobs that avoid all workers but one; a sound worker kept busy.
+RARE_SEEDS := 59209 77361 126610 436558 835875
 SIMULATOR := $(BUILD)/tests/simulator
 
 .PHONY: sim sim-quick

@@ -116,6 +116,8 @@ const struct scenario scenarios[] = {
     { "full-disk", { FOUR(FULL_DISK), .jobs = { JOB(12, 3, 1) } },
       .most_ms = 5200, .counters = { COUNTS(FAILED_MAPS, 2, 2) } },
     { "worker-without-the-output", { TWO(BLIND), .jobs = { JOB(4, 1, 1) } }, .most_ms = 5200 },
+    { "sound-worker-is-busy-for-long",
+      { TWO(BLIND), .jobs = { MAPS(3000, 1, 100), MAPS(0, 1, 100000, .urgency = 1) } } },
     { "containers-cannot-start", { TWO(NO_FILES), .jobs = { JOB(4, 1, 1) } }, .most_ms = 5200 },
     { "every-disk-full",
       { .workers = { { 1, false, FULL_DISK }, { 1, false, FULL_DISK } }, .jobs = { JOB(4, 1, 4) },

@@ -2,6 +2,8 @@
 #include "worker/appmaster/core/internal.h"
 
 #define MOST_LISTED_FAILURES 20
+/* As a failing worker is avoided for ever longer, so many take hours. */
+#define MOST_EXCUSED_REPEATS 24
 
 bool is_workers_fault(enum err_kind kind)
 {
@@ -90,11 +92,20 @@ static uint32_t remember_failure(const struct job *job, struct task *task, uint3
 static bool charge(struct job *job, struct attempt_id attempt, uint32_t host, enum err_kind kind)
 {
     struct task *task = task_of(job, attempt);
+    bool is_repeat = false;
+    for (size_t i = 0; i < REMEMBERED_FAILURES; i++)
+        is_repeat |= task->failed_on[i] == host;
     bool untried_workers = remember_failure(job, task, host) < job->fit_nodes;
     if (is_workers_fault(kind))
         host_strike(job, host);
     if (task->running) /* the other attempt decides */
         return false;
+    /* It came back only because the others are busy, which says nothing against them. */
+    if (is_workers_fault(kind) && is_repeat && untried_workers &&
+        task->excused_repeats < MOST_EXCUSED_REPEATS) {
+        task->excused_repeats++;
+        return false;
+    }
     /* Where it failed through its own code, it has not met this worker's trouble. */
     bool may_do_better = untried_workers || (job->fit_nodes > 1 && !task->excused_failures);
     if (is_workers_fault(kind) && may_do_better && task->excused_failures < REMEMBERED_FAILURES) {

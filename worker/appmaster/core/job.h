@@ -64,7 +64,7 @@ struct task {
     } state;
     uint16_t attempts;
     uint8_t running; /* attempts: two if one is a backup */
-    uint8_t failures, excused_failures, rejections;
+    uint8_t failures, excused_failures, excused_repeats, rejections;
     bool backed_up;
     bool left_out;                           /* done, by way of failing for good */
     bool output_lost;                        /* done, and no reducer has needed the output since */
