@@ -78,10 +78,10 @@ static void make_faults(struct script *script)
     }
 }
 
-bool has_slow_worker(const struct script *script)
+bool script_has_defect(const struct script *script, enum defect defect)
 {
     for (size_t i = 0; i < MOST_WORKERS; i++)
-        if (script->workers[i].defect == TENFOLD_SLOW)
+        if (script->workers[i].defect == defect)
             return true;
     return false;
 }
@@ -124,7 +124,9 @@ void make_random_script(struct script *script)
     for (struct queue_config *queue = script->queues; queue < script->queues + QUEUES; queue++) {
         queue->weight = draw(1, 4);
         /* A limit could keep a job on a slow worker alone, for longer than a run may last. */
-        queue->max_cores = one_in(4) && !has_slow_worker(script) ? draw(1 + takes_two_cores, 3) : 0;
+        queue->max_cores = one_in(4) && !script_has_defect(script, TENFOLD_SLOW)
+                               ? draw(1 + takes_two_cores, 3)
+                               : 0;
         queue->max_jobs = one_in(6) ? draw(1, 2) : 0;
     }
     make_faults(script);

@@ -51,7 +51,10 @@ static void set_up(void)
 void world_run(void)
 {
     set_up();
-    uint64_t allowed_ms = (uint64_t)MUST_END_WITHIN_MS * (has_slow_worker(&world.script) ? 2 : 1);
+    /* On a lone worker that garbles, each map runs a dozen times before the job fails. */
+    bool is_slow =
+        script_has_defect(&world.script, TENFOLD_SLOW) || script_has_defect(&world.script, GARBLES);
+    uint64_t allowed_ms = (uint64_t)MUST_END_WITHIN_MS * (is_slow ? 2 : 1);
     for (const char *leftover; (leftover = find_leftover());) {
         require(world.now < world.faults_end + allowed_ms,
                 "long after the last fault, there is still %s", leftover);

@@ -106,4 +106,4 @@ struct script {
 
 /* random_script.c: draws on the world's seed. */
 void make_random_script(struct script *script);
-bool has_slow_worker(const struct script *script);
+bool script_has_defect(const struct script *script, enum defect defect);
