@@ -5,10 +5,20 @@
 #include "client/status_listener.h"
 #include "net/address.h"
 
+static void announce(void);
+
+static struct master_options master = { .durable = true, .on_ready = announce };
+static struct address bound;
+
+static void announce(void)
+{
+    log_info("listening on %s; status on %s/status", bound.text, master.status.url);
+    service_manager_tell_ready();
+}
+
 int command_master(const struct invocation *invocation, struct err *err)
 {
     static struct session session;
-    static struct master_options master = { .durable = true };
     const char *listen = NULL;
     struct status_flags status = { 0 };
     const struct option options[] = {
@@ -43,13 +53,10 @@ int command_master(const struct invocation *invocation, struct err *err)
     listen = listen ? listen : session.master ? session.master : DEFAULT_MASTER;
     master.settings = session.settings;
     log_setup("master", LOG_INFO);
-    struct address bound;
     if ((master.listen_fd = address_listen(listen, &bound, err)) < 0)
         return err_wrap(err, "--listen");
     address_warn_of_hidden_loopback(master.listen_fd, bound.text);
     if (status_listener_open(&master.status, &status, &session, err) < 0)
         return -1;
-    log_info("listening on %s; status on %s/status", bound.text, master.status.url);
-    service_manager_tell_ready();
     return invocation->daemons->run_master(&master, err);
 }

@@ -53,7 +53,9 @@ int access_admit_to_job(const struct rpc_call *call, const char *id, struct err 
     const struct caller *caller = &call->caller;
     if (caller->role != ROLE_USER)
         return 0;
-    const struct cluster_job *job = master_find_job(master, id);
+    const struct cluster_job *job = master_find_job(master, id, err);
+    if (!job && err->kind != ERR_NOT_FOUND)
+        return -1;
     if (job ? caller_may_control_job(caller, job->record->submission)
             : staging_is_claimed_by(&master->staging, id, caller->subject))
         return 0;

@@ -16,6 +16,7 @@ static void on_tick(void *context)
     cluster_tick(&master->cluster, now_ms());
     master_act(master);
     history_enforce_limits(master);
+    master_watch_state(master);
 }
 
 static bool is_active(void *cluster, const char *id)
@@ -48,6 +49,8 @@ int master_run(const struct master_options *options, struct err *err)
     loop_every(master.loop, SWEEP_MS, on_sweep, &master);
     loop_on_signal(master.loop, SIGTERM, loop_stop, master.loop);
     loop_on_signal(master.loop, SIGINT, loop_stop, master.loop);
+    if (options->on_ready)
+        options->on_ready();
     (void)event_base_dispatch(master.loop);
     store_close(master.store);
     return 0;

@@ -6,12 +6,10 @@
 struct cluster_job *job_for(struct rpc_call *call, const char *id)
 {
     struct master *master = call->owner;
-    struct cluster_job *job = master_find_job(master, id);
-    if (!job) {
-        struct err err;
-        err_format(&err, ERR_NOT_FOUND, "there is no job %.80s; `weft job list` shows them", id);
+    struct err err;
+    struct cluster_job *job = master_find_job(master, id, &err);
+    if (!job)
         rpc_fail(call, &err);
-    }
     return job;
 }
 
@@ -60,8 +58,9 @@ static void on_submit(struct rpc_call *call)
         rpc_fail(call, &err);
         return;
     }
-    bool repeated = master_find_job(master, submission->job) != NULL;
-    int rc = repeated ? 0 : staging_seal(&master->staging, submission, &err);
+    int rc = 0;
+    if (!master_find_job(master, submission->job, &err)) /* or the call is a repeat */
+        rc = err.kind == ERR_NOT_FOUND ? staging_seal(&master->staging, submission, &err) : -1;
     if (rc == 0)
         cluster_submit(&master->cluster, submission, now_ms());
     act_and_finish(call, rc, &err);

@@ -18,6 +18,10 @@ struct master {
     struct sharing sharing;
     struct cluster cluster;
     struct store *store; /* NULL if nothing has to last */
+    struct {
+        char *path; /* NULL if there is none, or its loss has been reported */
+        ino_t inode;
+    } database;
     struct staging staging;
     struct tokens tokens;
     struct history history;
@@ -53,6 +57,9 @@ void master_act(struct master *master);
 /* state.c: takes the state directory and opens the store; then reads tokens and jobs from it. */
 int master_open_state(struct master *master, struct err *err);
 int master_load_state(struct master *master, struct err *err);
+/* Logs it, once, if the database has been moved, removed or replaced. Writes to it still succeed.
+ */
+void master_watch_state(struct master *master);
 /* service.c */
 int master_serve_calls(struct master *master, struct err *err);
 /* Fails the call if there is no such job. */

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "master/shell.h"
 
 static struct store *open_store(const char *path, bool is_new, struct err *err)
@@ -27,9 +28,14 @@ static int open_durable(struct master *master, struct arena *arena, struct err *
 {
     const char *dir = master->options->state_dir;
     bool is_new = access(master->staging.root, F_OK) < 0 && errno == ENOENT;
-    master->store = open_store(arena_printf(arena, "%s/master.db", dir), is_new, err);
+    master->database.path = xasprintf("%s/master.db", dir);
+    master->store = open_store(master->database.path, is_new, err);
     if (!master->store || dir_create(master->staging.root, 0700, err) < 0)
         return -1;
+    struct stat file;
+    if (stat(master->database.path, &file) < 0)
+        return err_sys(err, errno, "%s", master->database.path);
+    master->database.inode = file.st_ino;
     return is_new ? sync_new_directory(dir, arena, err) : 0;
 }
 
@@ -56,4 +62,17 @@ int master_load_state(struct master *master, struct err *err)
         return -1;
     cluster_init(&master->cluster, &master->sharing, started_ms, now_ms());
     return history_open(master, err) < 0 ? -1 : master_restore_active_jobs(master, err);
+}
+
+void master_watch_state(struct master *master)
+{
+    char *path = master->database.path;
+    struct stat file;
+    if (!path || (stat(path, &file) == 0 ? file.st_ino == master->database.inode : errno != ENOENT))
+        return;
+    log_error("%s has been moved, removed or replaced, so the jobs, tokens and revocations that "
+              "this master records will not be there when it starts again",
+              path);
+    free(path);
+    master->database.path = NULL;
 }

@@ -19,6 +19,7 @@ struct master_options {
     struct settings settings; /* borrowed; they declare the queues */
     int listen_fd;
     struct status_options status;
+    void (*on_ready)(void); /* called once nothing can refuse the start; or NULL */
 };
 
 struct worker_options {

@@ -101,8 +101,9 @@ struct job_page {
 };
 
 int master_restore_active_jobs(struct master *master, struct err *err);
-/* Like cluster_find_job(), but brings back an ended job until the next tick. */
-struct cluster_job *master_find_job(struct master *master, const char *id);
+/* Like cluster_find_job(), but brings back an ended job until the next tick. Fails with
+ * ERR_NOT_FOUND only if there is no such job, and not if its record cannot be read. */
+struct cluster_job *master_find_job(struct master *master, const char *id, struct err *err);
 /* Jobs that have not ended, newest first; then the others, the last to end first. */
 Pb__JobList *master_list_jobs(const struct master *master, const struct job_filter *filter,
                               struct job_page *page, struct arena *arena, struct err *err);

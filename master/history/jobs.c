@@ -14,15 +14,20 @@ int master_restore_active_jobs(struct master *master, struct err *err)
                          : 0;
 }
 
-struct cluster_job *master_find_job(struct master *master, const char *id)
+struct cluster_job *master_find_job(struct master *master, const char *id, struct err *err)
 {
     struct cluster_job *job = cluster_find_job(&master->cluster, id);
-    struct err err;
-    if (job || !master->store)
+    if (job)
         return job;
-    if (store_load_job(master->store, id, restore, &master->cluster, &err) < 0)
-        log_error("%s", err.text);
-    return cluster_find_job(&master->cluster, id);
+    if (master->store && store_load_job(master->store, id, restore, &master->cluster, err) < 0) {
+        err->kind = ERR_IO; /* whatever it was, it is not the caller's doing */
+        err_prefix(err, "the record of %.80s cannot be read", id);
+        log_error("%s", err->text);
+        return NULL;
+    }
+    if (!(job = cluster_find_job(&master->cluster, id)))
+        err_format(err, ERR_NOT_FOUND, "there is no job %.80s; `weft job list` shows them", id);
+    return job;
 }
 
 struct search {

@@ -66,7 +66,12 @@ struct job_page query_page(struct query *query)
 
 void query_find_job(struct query *query, const char *id)
 {
-    const struct cluster_job *job = master_find_job(query->master, id);
+    struct err err;
+    const struct cluster_job *job = master_find_job(query->master, id, &err);
+    if (!job && err.kind != ERR_NOT_FOUND) {
+        query->err = err;
+        return;
+    }
     if (!job || !caller_may_read_job(&query->viewer, job->record->submission)) {
         err_format(&query->err, ERR_NOT_FOUND,
                    "there is no job %.80s, or it is no longer kept, or it is another user's", id);

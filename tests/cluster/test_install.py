@@ -113,3 +113,11 @@ def test_the_master_tells_systemd_when_it_listens(tmp_path):
         cluster.start_master(env={**cluster.env, "NOTIFY_SOCKET": name})
         assert systemd.recv(100) == b"READY=1"
         assert cluster.json("node", "list") == []
+
+        second = "master", "--state", tmp_path / "state", "--listen", "127.0.0.1:0"
+        env = {**cluster.env, "NOTIFY_SOCKET": name}
+        said = cluster.fail(*second, "--status", "127.0.0.1:0", env=env)
+        assert "in use" in said and "listening" not in said
+        systemd.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            systemd.recv(100)
