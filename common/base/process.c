@@ -126,6 +126,13 @@ void process_follow_parent(pid_t parent, int signal_number)
         (void)raise(signal_number);
 }
 
+void process_reserve_stdio(void)
+{
+    for (int fd = 0; fd < 3; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            (void)open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 uint64_t process_file_limit(void)
 {
     struct rlimit files = { 0 };

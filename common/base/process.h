@@ -34,6 +34,9 @@ void process_kill_children(bool (*spare)(pid_t child, void *context), void *cont
 
 /* Asks for `signal_number` when the parent dies, and raises it now if `parent` already has. */
 void process_follow_parent(pid_t parent, int signal_number);
+/* Fills those of descriptors 0 to 2 that are closed with ones that fail in the same way. Otherwise
+ * the next file or socket would get that number, and messages would be written into it. */
+void process_reserve_stdio(void);
 /* A merge opens many files at once. */
 void process_raise_file_limit(void);
 uint64_t process_file_limit(void); /* how many it may have open */

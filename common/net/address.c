@@ -11,6 +11,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/process.h"
 #include "base/text.h"
 
 struct host_and_port {
@@ -130,10 +131,21 @@ int address_towards(const char *bound, const char *peer, struct address *own, st
     return 0;
 }
 
+/* A low number shows, at no cost, that the program was started with a standard stream closed. */
+static int new_socket(int family)
+{
+    int fd = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+    (void)close(fd);
+    process_reserve_stdio();
+    return socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+}
+
 static int open_socket(const struct sockaddr *to, socklen_t size, attach_fn *attach,
                        const struct socket_wait *wait)
 {
-    int fd = socket(to->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0), on = 1;
+    int fd = new_socket(to->sa_family), on = 1;
     /* Without this a small reply waits 40 ms. Accepted sockets inherit it. */
     if (fd >= 0 && to->sa_family != AF_UNIX)
         (void)setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
