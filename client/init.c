@@ -66,8 +66,8 @@ static int write_files(const char *dir, struct arena *arena, struct err *err)
     struct slice line = slice_of(arena_printf(arena, "%s\n", secret_generate().text));
     bool keep_conf = access(conf, F_OK) == 0;
     /* The secret comes last, as it would make a second try fail. */
-    if (dir_create(dir, 0777, err) < 0 ||
-        (!keep_conf && file_create(conf, 0666, slice_of(settings_template), err) < 0) ||
+    if (dir_create(dir, 0775, err) < 0 ||
+        (!keep_conf && file_create(conf, 0664, slice_of(settings_template), err) < 0) ||
         file_create(secret, 0600, line, err) < 0 || file_sync(secret, err) < 0 ||
         file_sync(conf, err) < 0 || file_sync(dir, err) < 0)
         return -1;

@@ -263,8 +263,12 @@ int settings_load(struct settings *settings, const char *path, struct err *err)
     char *rest = buf_text(&file);
     for (unsigned number = 1; rc == 0 && rest; number++) {
         const char *line = text_trim(strsep(&rest, "\n"));
-        if (*line && *line != '#' && assign(settings, line, true, err) < 0)
-            rc = err_wrap(err, "%s, line %u", path, number);
+        if (!*line || *line == '#' || assign(settings, line, true, err) == 0)
+            continue;
+        if (!strchr(line, '=') && text_ends_like_secret(line))
+            err_format(err, ERR_INVALID,
+                       "it looks like a secret or token, whose file is named with --secret-file");
+        rc = err_wrap(err, "%s, line %u", path, number);
     }
     buf_free(&file);
     return rc;

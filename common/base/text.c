@@ -98,6 +98,15 @@ bool text_is_near(const char *typed, const char *known)
     return within_edits(typed, known, strlen(known) > 6 ? 2 : 1);
 }
 
+bool text_ends_like_secret(const char *text)
+{
+    enum {
+        DIGITS = 64
+    };
+    size_t size = strlen(text);
+    return size >= DIGITS && strspn(text + size - DIGITS, "0123456789abcdef") == DIGITS;
+}
+
 int text_read_file(const char *path, size_t limit, struct buf *out, struct err *err)
 {
     struct buf file = { 0 };

@@ -20,6 +20,8 @@ void text_append_lines(struct buf *out, struct slice bytes, const char *indent);
 void text_append_shell_word(struct buf *out, const char *word);
 /* Whether `typed` looks like a slip of the fingers for `known`. */
 bool text_is_near(const char *typed, const char *known);
+/* Whether it ends as a token and a generated secret do, so that no message should repeat it. */
+bool text_ends_like_secret(const char *text);
 /* Reads a small text file as editors save it: without its BOM, and with LF for every line end.
  * Refuses UTF-16. */
 int text_read_file(const char *path, size_t limit, struct buf *out, struct err *err);

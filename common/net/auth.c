@@ -133,6 +133,10 @@ static int read_line(struct secret *line, const char *path, struct err *err)
 {
     struct buf file = { 0 };
     int rc = text_read_file(path, 4 * KIB, &file, err);
+    if (rc < 0 && err->kind == ERR_NOT_FOUND && text_ends_like_secret(path))
+        rc = err_set(err, ERR_INVALID,
+                     "there is none of that name, which looks like the secret or token itself; "
+                     "save it in a file, and name that");
     const char *text = text_trim(buf_text(&file));
     size_t size = strlen(text);
     struct caller holder;
