@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "client/commands.h"
 #include "client/session.h"
 #include "net/address.h"
@@ -41,13 +42,26 @@ static int open_listener(struct worker_options *worker, const char *advertise, s
     return 0;
 }
 
+/* In "~/a, ~/b" a shell leaves the blank, and the second ~. */
+static const char *as_meant(char *listed, struct arena *arena)
+{
+    const char *name = text_trim(listed), *home = getenv("HOME");
+    if (!*name)
+        return NULL;
+    return home && text_starts_with(name, "~/") ? arena_printf(arena, "%s%s", home, name + 1)
+                                                : name;
+}
+
 static int list_scratch_dirs(struct worker_options *worker, const text_list *given,
                              struct arena *arena, struct err *err)
 {
     static text_list dirs;
     VEC_EACH (list, given) {
         char *rest = arena_strdup(arena, *list);
-        for (const char *name; (name = strtok_r(rest, ",", &rest));) {
+        for (char *listed; (listed = strtok_r(rest, ",", &rest));) {
+            const char *name = as_meant(listed, arena);
+            if (!name)
+                continue;
             const char *dir = path_absolute(name, err);
             if (!dir)
                 return -1;

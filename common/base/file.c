@@ -134,9 +134,11 @@ int dir_create(const char *path, mode_t mode, struct err *err)
         return 0;
     int cause = errno;
     struct stat status;
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+    bool leads_nowhere = stat(path, &status) < 0;
+    if (!leads_nowhere && S_ISDIR(status.st_mode))
         return 0;
-    return err_sys(err, cause, "create directory %s", path);
+    return err_sys(err, cause, "create directory %s%s", path,
+                   leads_nowhere && cause == EEXIST ? " (a broken symbolic link)" : "");
 }
 
 int dir_remove(const char *path, struct err *err)

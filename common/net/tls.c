@@ -220,7 +220,11 @@ SSL *tls_connect(int fd, const struct public_key *expected, const struct socket_
     } while (rc != 1 && tls_await(ssl, rc, wait));
     if (rc == 1)
         return ssl;
+    bool is_plain = ERR_GET_LIB(ERR_peek_error()) == ERR_LIB_SSL &&
+                    ERR_GET_REASON(ERR_peek_error()) == SSL_R_WRONG_VERSION_NUMBER;
     const char *reason = tls_failure();
+    if (is_plain)
+        reason = "wrong version number, as from a status port or another program's";
     if (SSL_get_verify_result(ssl) == X509_V_ERR_CERT_REJECTED) {
         err_format(err, ERR_DENIED, "it has a different secret");
         err->sys_errno = EKEYREJECTED;

@@ -1,5 +1,6 @@
 #include "worker/node/disks.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -27,19 +28,23 @@ static int clear_root(const char *root, struct err *err)
     return any_left ? 0 : dir_remove(root, err);
 }
 
-/* Other accounts have to pass through its parents. */
-static int create_scratch_dir(const char *dir, struct err *err)
+/* Other accounts have to pass through them, whatever the umask. */
+static void create_parents(const char *dir)
 {
     char *parent = path_parent(dir);
-    (void)dir_create(parent, 0711, err);
+    if (access(parent, F_OK) < 0 && strcmp(parent, dir) != 0) {
+        create_parents(parent);
+        if (mkdir(parent, 0711) == 0)
+            (void)chmod(parent, 0711);
+    }
     free(parent);
-    return dir_create(dir, 0700, err);
 }
 
 /* The lock stays taken for as long as the process lives. */
 static int open_disk(const char *dir, const char *root, bool is_first, struct err *err)
 {
-    int lock = create_scratch_dir(dir, err) < 0 ? -1 : dir_lock(dir, err);
+    create_parents(dir);
+    int lock = dir_create(dir, 0700, err) < 0 ? -1 : dir_lock(dir, err);
     if (lock < 0)
         return -1;
     if (access(root, F_OK) == 0) /* a worker that stops in good order removes it */

@@ -58,7 +58,8 @@ struct worker {
     struct task_cgroups cgroups;
     VEC(char *) spent_cgroups; /* of containers that have ended */
     uint64_t sequence, seen_version;
-    bool in_touch, complained;
+    bool in_touch;
+    enum err_kind complaint; /* the last that it logged, since it was in touch */
     struct drain drain;
     struct err fatal;
     VEC(struct local_job *) jobs;

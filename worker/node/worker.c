@@ -37,7 +37,7 @@ static void on_orders(void *context, const void *reply)
         log_info("%s has joined the master at %s with %u slots and %u MB", worker->info.name,
                  worker->master.address, worker->info.slots, worker->info.memory_mb);
     worker->in_touch = true;
-    worker->complained = false;
+    worker->complaint = ERR_NONE;
     worker_take_orders(worker, reply);
     drain_take_orders(worker, reply);
 }
@@ -55,9 +55,9 @@ static void on_no_orders(void *context, const struct err *err)
         err_prefix(&worker->fatal, "%s the master at %s",
                    has_joined ? "dismissed by" : "cannot join", worker->master.address);
         (void)event_base_loopbreak(worker->loop);
-    } else if (!worker->complained) {
+    } else if (worker->complaint != err->kind) {
         log_warn("master at %s: %s; trying again", worker->master.address, err->text);
-        worker->complained = true;
+        worker->complaint = err->kind;
     }
 }
 
