@@ -10,6 +10,7 @@
 #include "base/sharing.h"
 #include "base/task_memory.h"
 #include "client/default_storage.h"
+#include "client/input_copies.h"
 #include "client/interrupt.h"
 #include "client/private_cluster.h"
 #include "client/report.h"
@@ -95,6 +96,8 @@ int job_request_list_inputs(struct job_request *request, struct session *session
     else if (rc == 0 && list.skipped)
         report_note("skipping %s and %zu more, as their names start with _ or .",
                     list.first_skipped, list.skipped - 1);
+    if (rc == 0)
+        input_copies_report(&list);
     input_list_free(&list);
     return rc;
 }

@@ -84,6 +84,21 @@ static int refuse(const struct csv_reader *csv, enum fault fault, struct err *er
                    csv->quoting.opened, reasons[fault]);
 }
 
+/* `before` is the row up to a quote that may not stand there. */
+static int refuse_stray_quote(const struct csv_reader *csv, struct slice before, struct err *err)
+{
+    const char *end = before.data + before.size, *cause;
+    if (before.size == strlen(UTF8_BOM) && slice_starts_with(before, UTF8_BOM))
+        cause =
+            "a byte order mark stands before a quote; give the files that were joined as they are";
+    else if (before.size >= 2 && end[-1] == ' ' && end[-2] == csv->separator)
+        cause =
+            "a space stands between the separator and a quote; remove the spaces after separators";
+    else
+        return refuse(csv, FAULT_STRAY_QUOTE, err);
+    return err_set(err, ERR_INVALID, "byte %" PRIu64 ": %s", csv->quoting.opened, cause);
+}
+
 /* Takes the whole rows that the window holds, up to the handover. */
 static ssize_t take_buffered(struct csv_reader *csv, struct input_record *rows, size_t capacity,
                              struct err *err)
@@ -98,7 +113,10 @@ static ssize_t take_buffered(struct csv_reader *csv, struct input_record *rows, 
             size_t at = block + (size_t)__builtin_ctzll(marks);
             enum fault fault = pass_mark(csv, &csv->quoting, at);
             if (UNLIKELY(fault))
-                return refuse(csv, fault, err);
+                return fault == FAULT_STRAY_QUOTE
+                           ? refuse_stray_quote(csv, (struct slice){ data + start, at - start },
+                                                err)
+                           : refuse(csv, fault, err);
             if (data[at] != '\n' || csv->quoting.inside)
                 continue;
             struct slice row = { data + start, at - start - (at > start && data[at - 1] == '\r') };

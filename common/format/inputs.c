@@ -79,6 +79,8 @@ static int add_path(struct input_list *list, const struct storage_child *child,
                        "a job can read %d files; join small ones, or run several jobs",
                        MOST_INPUT_FILES);
     vec_push(&list->files, storage_input_file(path, &entry, list->arena));
+    if (entry.size)
+        vec_push(&list->origins, (struct input_origin){ path, list->given, entry.identity });
     return 0;
 }
 
@@ -114,10 +116,12 @@ int input_list_add(struct input_list *list, const char *path, struct err *err)
     if (strcmp(path, "-") == 0)
         return err_set(err, ERR_INVALID,
                        "input: tasks cannot read standard input; save its data to a file first");
+    list->given = path;
     return add_matches(list, path, err) < 0 ? err_wrap(err, "input") : 0;
 }
 
 void input_list_free(struct input_list *list)
 {
     vec_free(&list->files);
+    vec_free(&list->origins);
 }

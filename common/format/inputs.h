@@ -5,11 +5,20 @@
 #include "base/settings.h"
 #include "proto/job.pb-c.h"
 
+struct input_origin {
+    const char *path;
+    const char *given; /* the path or glob that led to it */
+    uint64_t identity; /* as in storage_entry */
+};
+
 /* Set `arena` and `settings`, and leave the rest zero. */
 struct input_list {
     struct arena *arena; /* owns the files and names */
     const struct settings *settings;
     VEC(Pb__InputFile *) files;
+    VEC(struct input_origin)
+    origins;           /* of each file that is not empty, even if `files` is emptied */
+    const char *given; /* to the current call */
     /* Names that start with _ or . are left out of directories and of what a wildcard matches.
      * Markers such as _SUCCESS are not counted here. */
     size_t found; /* in all, even if `files` is emptied */

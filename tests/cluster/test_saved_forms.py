@@ -10,6 +10,7 @@ import gzip
 import io
 import lzma
 import os
+import shutil
 import ssl
 import subprocess
 import tarfile
@@ -81,6 +82,8 @@ DATA_FORMS = TEXT_FORMS | {
     "plain-as-gz": Form(name="file{}.gz", cause="gzip"),
     "xz": of_bytes(lzma.compress, name="file{}.xz", cause="compressed with xz"),
     "tar-gz": of_bytes(lambda d: gzip.compress(tar(d)), name="f{}.tar.gz", cause="a tar archive"),
+    "sqlite": Form(lambda _: b"SQLite format 3\0\x10\0" + bytes(600), cause="SQLite"),
+    "compress": Form(lambda _: b"\x1f\x9d\x90a\x14\0", name="file{}.Z", cause="compress (.Z)"),
     "xls": Form(lambda _: b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), cause="Excel"),
 }
 CSV_FORMS = DATA_FORMS | {
@@ -283,6 +286,27 @@ def test_patterns_from_a_file_do_not_silently_miss(private, tmp_path, form):
     patterns = TEXT_FORMS[form].save("ann\nZo\n").decode().rstrip("\n")
     said = private.fail("run", "grep", "-e", patterns, "in", "out", cwd=tmp_path)
     assert TEXT_FORMS[form].cause in said
+
+
+def test_inputs_that_count_twice_are_named(cluster, tmp_path):
+    def said(*inputs):
+        shutil.rmtree(tmp_path / "out", ignore_errors=True)
+        return cluster.run("run", "sort", *inputs, "out", cwd=tmp_path).stderr
+
+    folder = tmp_path / "in"
+    folder.mkdir()
+    for name in "a.csv", "b.csv":
+        (folder / name).write_text(TABLE)
+    assert "reading" not in said("in", "in")
+    assert "a.csv twice, as both" in said("in", "in/a.csv")
+    (folder / "latest").symlink_to("b.csv")
+    (folder / "a.csv~").write_text(TABLE)
+    (folder / "a.csv.gz").write_bytes(gzip.compress(TABLE.encode()))
+    notes = said("in")
+    assert "one file twice" in notes
+    assert "a.csv~, though it is named like a backup" in notes
+    assert "a.csv.gz, which may be a copy" in notes
+    assert "reading" not in said("in/*.csv")
 
 
 def test_a_pipe_is_refused_with_what_to_do(private, tmp_path):

@@ -149,6 +149,11 @@ LEAST = b"%d" % -(2**63)
         ("--key 1 --count --no-header", b"a\t\t\na\tb\tc\n", b"a\t2\n"),
         ("--key 1 --sum 3 --ragged", b"a\na\tb\t2\tc\n", b"a\t2\n"),
         ("--key 1 --count", b"\n", b""),
+        ("--key k --sum n --header", "k\xa0\tn\na\t\xa01 \na\t\xa0\n".encode(), b"a\t1\n"),
+        ("--sum n --header --separator ,", b"k,\tn\na,\t1\n", b"1\n"),
+        ("--count --header", b"\xef\xbb\xbfk\tn\na\t-\nb\t1\n", b"2\n"),
+        ("--count --header", b"k\tn\n\na\t-\n\nb\t1\n", b"2\n"),
+        ("--key 2 --count --no-header --separator ,", b"a;1,5\n", b"5,1\n"),
         ("--key k --sum 2020 --header", b"k \t2020\na\t1\n", b"a\t1\n"),
         (
             "--key k --count --sum a,b --header --output-header --separator ,",
@@ -191,6 +196,20 @@ COUNT = "groupby --key 1 --count"
         ("groupby --key ab --count --header", [b"Ab\tAB\n"], "2 columns of"),
         (COUNT + " --header", [b"k\tn\na\t1\n", b"k\tm\na\t1\n"], "the same columns"),
         (COUNT + " --header", [b"k\tn\na\t1\n", b"n\tn\na\t1\n"], "the same columns"),
+        (COUNT + " --header --separator ,", [b"Sales, 2020\n\nk,n\na,1\n"], "like a title"),
+        (COUNT + " --header --ragged", [b"Sales\nk\tn\na\t1\n"], "like a title"),
+        (COUNT + " --separator ,", [b"Sales,\nk,n\na,1\n"], "like a title"),
+        (COUNT + " --separator ,", [b"a;1,5\nb;2,5\n"], "give --separator ';'"),
+        (COUNT + " --separator ,", [b'a, "b"\n'], "a space stands between"),
+        (COUNT + " --separator ,", [b'\xef\xbb\xbf"a",1\n' * 2], "a byte order mark stands"),
+        (COUNT + " --separator ,", [b"a,1\na,1,\n"], "the separator at its end"),
+        (SUM, ["a\t1\u202f000\n".encode()], "no-break space"),
+        (COUNT, [b"a\t1\n", b"Sales\t\nk\tn\na\t1\n"], "like a title"),
+        (COUNT + " --header", [b"k\tn\n", b"Sales\n\nk\tn\n"], "like a title"),
+        (COUNT, [b"a\t1\n", b"a\t1\r\r\n"], "a CR that no LF follows"),
+        (COUNT + " --ragged", [b"a\t1\n", b"a,1\n"], "another separator"),
+        (COUNT, [b"a\t1\n"] * 70 + [b"k\tn\na\t1\n"], "names of columns"),
+        ("topk --key 2", [b"a\t1\n", b"a;1\n"], "another separator"),
         (COUNT + " --separator ab", [b""], "--separator is 'ab'"),
         (COUNT + " -Dmapreduce.job.reduces=0", [b""], "needs reducers"),
         (COUNT + " --quotes -Dmapred.input.format.class=text", [b""], "to be 'csv'"),
@@ -210,6 +229,38 @@ COUNT = "groupby --key 1 --count"
 )
 def test_refusals_name_the_cause(run, command, tables, words):
     assert words in run(*command.split(), *tables, fails=True)
+
+
+AS_BYTES = "-Dweft.input.allow.binary=true"
+
+
+@pytest.mark.parametrize(
+    ("command", "tables", "words", "remedy", "expected"),
+    [
+        (COUNT, [b"a\t1\n", b"k\tn\na\t1\n"], "names of", "--no-header", b"a\t2\nk\t1\n"),
+        (COUNT, [b'"a"\n', b"a\n"], "in quotes", "--no-quotes", b'"a"\t1\na\t1\n'),
+        ("join --key 1", [b'"a"\t1\n', b"a\t2\n"], "in quotes", "--quotes", b"a\t1\t2\n"),
+        ("join --key 2 --separator ,", [b"1,a\n", b"2, a\n"], "a space after", AS_BYTES, b""),
+        (COUNT, [b"\xc3\xa9\n", b"\xe9\n"], "not UTF-8", AS_BYTES, b"\xc3\xa9\t1\n\xe9\t1\n"),
+        ("join --key 1", [b"\\N\t1\n", b"\\N\t2\n"], "NULL", AS_BYTES, b"\\N\t1\t2\n"),
+        (
+            "join --key 1 --header",
+            [b"k\tn\na\t1\nb\t2\n", b"a\tx\nb\ty\n"],
+            "both inputs need one",
+            "--right-key=a",
+            b"b\t2\ty\n",
+        ),
+    ],
+)
+def test_files_saved_differently(run, command, tables, words, remedy, expected):
+    assert words in run(*command.split(), *tables, fails=True)
+    assert b"".join(run(*command.split(), remedy, *tables)) == expected
+
+
+def test_odd_keys_are_no_sign_of_another_form(run):
+    odd = b'1\t"a"\n1\t b\n1\t\xe9\n1\t\xc3\xa9\n1\t\\N\n'
+    tables = odd, b"x\t\n", b"", "1\té\n".encode()
+    assert run("groupby", "--key", 2, "--count", *tables)[0].count(b"\n") == 6
 
 
 def test_a_csv_file_of_one_column_needs_its_separator(run, tmp_path):

@@ -1,5 +1,5 @@
 /* groupby: a row for each distinct key, with counts, sums, extremes and means of its rows. */
-#include "table.h"
+#include "table_survey.h"
 
 enum kind {
     COUNT,
@@ -163,6 +163,8 @@ static void configure(struct weft_task *task, struct weft_job *job)
         weft_reject(task, "say what to work out: --count, --sum N, --min N, --max N or --mean N");
         return;
     }
+    table_survey(task, &(struct table_source){ &table, &keys, .inputs = weft_input_count(task) },
+                 1);
     if (!keys.count)
         weft_default(task, "mapreduce.job.reduces", "1");
     /* One record for each row leaves room for a long split, in which more keys repeat. */

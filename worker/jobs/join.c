@@ -5,7 +5,7 @@
 
 #include "join_rows.h"
 #include "join_skew.h"
-#include "table.h"
+#include "table_survey.h"
 
 #define BROADCAST_SETTING "join.broadcast"
 #define BROADCAST_SHARE 64 /* of a map's memory; short rows grow twentyfold in the index */
@@ -271,7 +271,8 @@ static void choose_method(struct weft_task *task, struct weft_job *job)
         join_skew_find(task, streamed, sample_key);
 }
 
-static bool open_side(struct weft_task *task, uint32_t input, const char *own_option)
+static bool open_side(struct weft_task *task, uint32_t input, const char *own_option,
+                      struct table_source *source)
 {
     struct side *side = &sides[input];
     *side = (struct side){ 0 };
@@ -279,6 +280,9 @@ static bool open_side(struct weft_task *task, uint32_t input, const char *own_op
     if (!table_open(task, &side->table, input, 1) ||
         !table_option_columns(task, &side->table, option, &side->keys))
         return false;
+    const char *list = weft_option(task, option);
+    *source = (struct table_source){ &side->table, &side->keys, input, 1,
+                                     .keys_are_named = list && list[strspn(list, "0123456789,")] };
     size_t width = side->table.width, others = width;
     side->is_key = weft_alloc(task, width + 1);
     for (size_t i = 0; width && i < side->keys.count; i++) {
@@ -298,10 +302,14 @@ static void configure(struct weft_task *task, struct weft_job *job)
                     "give two inputs, each a file, directory or quoted glob: LEFT RIGHT OUTPUT");
         return;
     }
-    if (!open_side(task, LEFT, "--left-key") || !open_side(task, RIGHT, "--right-key"))
+    struct table_source sources[2];
+    if (!open_side(task, LEFT, "--left-key", &sources[LEFT]) ||
+        !open_side(task, RIGHT, "--right-key", &sources[RIGHT]))
         return;
     if (!sides[LEFT].keys.count || sides[LEFT].keys.count != sides[RIGHT].keys.count)
         weft_reject(task, "give --key, or --left-key and --right-key with as many columns each");
+    else
+        table_survey(task, sources, 2);
     const char *type = weft_option(task, "--type");
     sides[RIGHT].keeps_unmatched = type && strcasecmp(type, "full") == 0;
     sides[LEFT].keeps_unmatched =

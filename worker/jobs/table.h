@@ -32,6 +32,7 @@ struct table {
 
     /* From the first file that has a row. With none, `width` is 0. */
     const char *model_path;
+    struct weft_bytes model_row;
     size_t width;
     struct weft_bytes *names; /* the cells of its first row */
 

@@ -1,4 +1,5 @@
 /* The first rows of a table's files: the names of columns, and signs of the wrong options. */
+#include <ctype.h>
 #include <strings.h>
 
 #include "table_internal.h"
@@ -32,10 +33,17 @@ static bool read_sample(struct weft_task *task, const struct table *table, const
 
 struct weft_bytes table_trim(struct weft_bytes text)
 {
-    while (text.size && *text.data == ' ')
-        text = (struct weft_bytes){ text.data + 1, text.size - 1 };
-    while (text.size && text.data[text.size - 1] == ' ')
-        text.size--;
+    static const char *const spaces[] = { " ", "\t", "\xC2\xA0" };
+    for (size_t before = 0; before != text.size;) {
+        before = text.size;
+        for (size_t i = 0; i < sizeof spaces / sizeof *spaces; i++) {
+            size_t size = strlen(spaces[i]);
+            if (text.size >= size && memcmp(text.data, spaces[i], size) == 0)
+                text = (struct weft_bytes){ text.data + size, text.size - size };
+            if (text.size >= size && memcmp(text.data + text.size - size, spaces[i], size) == 0)
+                text.size -= size;
+        }
+    }
     return text;
 }
 
@@ -70,35 +78,87 @@ size_t table_find_name(const struct table *table, struct weft_bytes name, size_t
 static bool is_number(struct weft_bytes cell)
 {
     struct table_number number;
-    return !table_number_parse(cell, &number) && number.present;
+    return !table_number_parse(table_trim(cell), &number) && number.present;
 }
 
-/* The first row has no number, yet has text above a column of numbers. */
-static bool starts_with_names(const struct table *table)
+/* A cell of a sampled row, or nothing if the row is too short. */
+static struct weft_bytes sampled_cell(const struct table *table, size_t row, size_t column)
 {
-    for (size_t column = 0; column < table->width; column++)
-        if (is_number(table->names[column]))
+    size_t count = table_split(table, sample.rows[row].value, table->cells, table->width);
+    return column < count ? table->cells[column] : WEFT_EMPTY;
+}
+
+/* That sampled row has no number, yet has text above a column of numbers. */
+static bool has_names_in(const struct table *table, size_t top)
+{
+    struct weft_bytes *names = table->unplaced;
+    size_t width = table_split(table, sample.rows[top].value, names, table->width);
+    width = width < table->width ? width : table->width;
+    for (size_t column = 0; column < width; column++)
+        if (is_number(names[column]))
             return false;
-    for (size_t column = 0; column < table->width; column++) {
+    for (size_t column = 0; column < width; column++) {
         size_t numbers = 0, texts = 0;
-        for (size_t row = 1; row < sample.count && !texts; row++) {
-            if (table_split(table, sample.rows[row].value, table->cells, table->width) <= column)
-                continue;
-            numbers += is_number(table->cells[column]);
-            texts += table->cells[column].size && !is_number(table->cells[column]);
+        for (size_t row = top + 1; row < sample.count && !texts; row++) {
+            struct weft_bytes cell = sampled_cell(table, row, column);
+            numbers += is_number(cell);
+            texts += cell.size && !is_number(cell);
         }
-        if (numbers && !texts && table_trim(table->names[column]).size)
+        if (numbers && !texts && table_trim(names[column]).size)
             return true;
     }
     return false;
 }
 
-/* The first row is one cell above several, or is padded with empty ones as spreadsheets do. */
-static bool starts_with_title(const struct weft_task *task, const struct table *table)
+static bool fills_one_cell(const struct table *table)
 {
     for (size_t column = 1; column < table->width; column++)
         if (table->names[column].size)
             return false;
+    return true;
+}
+
+/* The bytes between a sampled row and the next. */
+static uint64_t gap_below(size_t row)
+{
+    return sample.rows[row + 1].offset - sample.rows[row].offset - sample.rows[row].value.size;
+}
+
+/* The second row looks like names, and the first is one cell or has a blank line below it. */
+static bool has_title_above_names(struct weft_task *task, const struct table *table)
+{
+    if (sample.count < 3 || weft_option(task, "--no-header"))
+        return false;
+    struct table below = *table;
+    below.width = table_split(table, sample.rows[1].value, NULL, 0);
+    below.cells = weft_alloc(task, 2 * below.width * sizeof *below.cells);
+    below.unplaced = below.cells + below.width;
+    uint64_t mark = sample.rows[0].offset ? 0 : strlen("\xEF\xBB\xBF");
+    bool is_apart = gap_below(0) > gap_below(1) && gap_below(0) != gap_below(1) + mark;
+    return below.width > 1 && (is_apart || fills_one_cell(table)) && has_names_in(&below, 1);
+}
+
+/* Rows like "a;1,5", cut at the comma. */
+static bool is_cut_at_decimal_commas(const struct table *table)
+{
+    for (size_t row = 0; row < sample.count; row++) {
+        struct weft_bytes text = sample.rows[row].value;
+        if (!table_has_any(text, ";"))
+            return false;
+        for (size_t at = 0; at < text.size; at++)
+            if (text.data[at] == ',' &&
+                !(at && at + 1 < text.size && isdigit((unsigned char)text.data[at - 1]) &&
+                  isdigit((unsigned char)text.data[at + 1])))
+                return false;
+    }
+    return table->separator == ',' && table->width > 1;
+}
+
+/* The first row is one cell above several, or is padded with empty ones as spreadsheets do. */
+static bool starts_with_title(const struct weft_task *task, const struct table *table)
+{
+    if (!fills_one_cell(table))
+        return false;
     if (table->width > 1 && table->has_header)
         return true;
     if (table->width > 2 && sample.count > 1 && !weft_option(task, "--no-header"))
@@ -125,7 +185,12 @@ static bool has_other_separator(const struct weft_task *task, const struct table
            (!table_is_quoted(table, table->names[0]) && table_has_any(table->names[0], "\t,;|"));
 }
 
-static const char *doubt_about_model(const struct weft_task *task, const struct table *table)
+static bool is_left_open(const struct weft_task *task, const struct table *table)
+{
+    return !table->has_header && !weft_option(task, "--no-header");
+}
+
+static const char *doubt_about_model(struct weft_task *task, const struct table *table)
 {
     for (size_t column = 0; column < table->width; column++)
         if (!table_is_quoted(table, table->names[column]) &&
@@ -133,33 +198,84 @@ static const char *doubt_about_model(const struct weft_task *task, const struct 
             return "holds a CR that no LF follows; convert the line ends with `tr '\\r' '\\n'`";
     if (table->header.value.size == 5 && strncasecmp(table->header.value.data, "sep=", 4) == 0)
         return "is Excel's hint at the separator; remove that line, and give --separator";
-    if (starts_with_title(task, table))
+    if (starts_with_title(task, table) || has_title_above_names(task, table))
         return "looks like a title; remove the lines above the table, check --separator, or give "
                "--no-header if it is a whole row of data";
     if (has_other_separator(task, table))
         return "is one field; name what parts the fields with --separator, or give --separator tab "
                "if there is one column";
-    if (!table->has_header && !weft_option(task, "--no-header") && starts_with_names(table))
+    if (is_left_open(task, table) && is_cut_at_decimal_commas(table))
+        return "seems to have ; between fields and decimal commas; give --separator ';', or "
+               "--no-header if the commas do part the fields";
+    if (is_left_open(task, table) && has_names_in(table, 0))
         return "looks like the names of columns; give --header, or --no-header if it is data";
     return NULL;
 }
 
-bool table_take_model(struct weft_task *task, struct table *table, const char *path)
+/* Each sampled row is one field, and holds what could be a separator. */
+static bool is_never_cut(const struct table *table)
+{
+    for (size_t i = 0; i < sample.count; i++) {
+        struct weft_bytes row = sample.rows[i].value;
+        if (table_split(table, row, NULL, 0) > 1 || !table_has_any(row, "\t,;|"))
+            return false;
+    }
+    return true;
+}
+
+/* Less is doubted than in the model, as any row of a table may come first in one of its parts. */
+static const char *doubt_about_later(struct weft_task *task, const struct table *model,
+                                     const struct table *table)
+{
+    struct weft_bytes row = table->header.value;
+    if (model->width > 1 && is_never_cut(table) &&
+        (!table->ragged || has_other_separator(task, table)))
+        return "has another separator than the files before; save them all with the same";
+    if (table->has_header) /* one that is in doubt differs from the model's, so is refused anyway */
+        return model->width > 1 ? doubt_about_model(task, table) : NULL;
+    if (row.data[row.size - 1] == '\r' || has_title_above_names(task, table))
+        return doubt_about_model(task, table);
+    if (is_left_open(task, table) && has_names_in(table, 0))
+        return "looks like the names of columns; give --header if every file has them, or else "
+               "remove that row, or give --no-header if it is data";
+    return NULL;
+}
+
+/* False if the file has no row. */
+static bool read_first_rows(struct weft_task *task, struct table *table, const char *path)
 {
     if (!read_sample(task, table, path, TABLE_SAMPLE_ROWS))
-        return true;
+        return false;
     table->model_path = path;
     table->header = sample.rows[0];
+    table->model_row = table->header.value;
     table->width = table_split(table, table->header.value, NULL, 0);
     table->names = weft_alloc(task, 3 * table->width * sizeof *table->names);
     table->cells = table->names + table->width;
     table->unplaced = table->cells + table->width;
     table_split(table, table->header.value, table->names, table->width);
-    const char *doubt = doubt_about_model(task, table);
+    return true;
+}
+
+static bool accept_unless(struct weft_task *task, const struct table *table, const char *doubt)
+{
     if (doubt)
-        weft_reject(task, "%s: the first row, '%.*s', %s", path, TABLE_SHOWN(table->header.value),
-                    doubt);
+        weft_reject(task, "%s: the first row, '%.*s', %s", table->model_path,
+                    TABLE_SHOWN(table->header.value), doubt);
     return !doubt;
+}
+
+bool table_take_model(struct weft_task *task, struct table *table, const char *path)
+{
+    return !read_first_rows(task, table, path) ||
+           accept_unless(task, table, doubt_about_model(task, table));
+}
+
+bool table_check_later_file(struct weft_task *task, const struct table *model, const char *path)
+{
+    struct table later = *model;
+    return path == model->model_path || !read_first_rows(task, &later, path) ||
+           accept_unless(task, &later, doubt_about_later(task, model, &later));
 }
 
 /* For a header in `unplaced`. Returns false unless it has each of the model's names once. */
@@ -188,7 +304,9 @@ bool table_enter_file(struct weft_task *task, struct table *table, const char *p
     if (table_split(table, table->header.value, table->unplaced, table->width) == table->width &&
         place_columns(task, table))
         return true;
-    weft_reject(task, "the file's header, '%.*s', does not name the same columns as that of %s",
-                TABLE_SHOWN(table->header.value), table->model_path);
+    weft_reject(task,
+                "the file's header, '%.*s', does not name the same columns as that of %s, '%.*s'; "
+                "give each file the same names, separator and encoding",
+                TABLE_SHOWN(table->header.value), table->model_path, TABLE_SHOWN(table->model_row));
     return false;
 }

@@ -78,6 +78,8 @@ static bool pad_row(struct weft_task *task, const struct table *table, struct we
     weft_reject(task, "the row '%.*s' has %zu field%s, but the first row of %s has %zu; %s",
                 TABLE_SHOWN(row), count, count == 1 ? "" : "s", table->model_path, table->width,
                 !table->marks[1] && table_has_any(row, "\"") ? "give --quotes if fields are quoted"
+                : count == table->width + 1 && row.data[row.size - 1] == table->separator
+                    ? "remove the separator at its end, or end every row with one"
                 : count < table->width ? "complete the short row, or remove it if it is a note"
                                        : "a field that holds the separator, as with a decimal "
                                          "comma, must be quoted");
@@ -104,13 +106,24 @@ bool table_read_row(struct weft_task *task, struct table *table, const struct we
     return true;
 }
 
+static const char *explain_number(const struct table *table, struct weft_bytes cell,
+                                  const char *otherwise)
+{
+    if (!table->marks[1] && *cell.data == '"')
+        return "is not a number; give --quotes if fields are quoted";
+    if (table_has_any(cell, "0123456789") && !table_is_ascii(cell))
+        return "is not a number; it has a character outside ASCII, such as a no-break space, a "
+               "typographic minus or a currency sign";
+    return otherwise;
+}
+
 bool table_parse_cell(struct weft_task *task, const struct table *table, size_t column,
                       struct table_number *number)
 {
     struct weft_bytes cell = table->cells[column];
     const char *fault = table_number_parse(cell, number);
-    if (fault && !table->marks[1] && *cell.data == '"')
-        fault = "is not a number; give --quotes if fields are quoted";
+    if (fault && (fault = table_number_parse(table_trim(cell), number)))
+        fault = explain_number(table, table_trim(cell), fault);
     if (fault && table->has_header)
         weft_reject(task, "column %.*s: '%.*s' %s", TABLE_SHOWN(table->names[column]),
                     TABLE_SHOWN(cell), fault);

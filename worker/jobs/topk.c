@@ -2,7 +2,7 @@
  * best, and one reducer takes the first of those. A key is the number, then the row. */
 #include <stdlib.h>
 
-#include "table.h"
+#include "table_survey.h"
 
 #define MOST_HELD_ROWS 65536
 #define MOST_HELD_BYTES (4 << 20)
@@ -138,6 +138,9 @@ static void configure(struct weft_task *task, struct weft_job *job)
         table_option_columns(task, &table, "--key", &keys) && keys.count != 1)
         weft_reject(task, "give one --key: the column of numbers to rank the rows by");
     column = keys.at[0];
+    keys.count = 0; /* numbers are equal however they are written */
+    table_survey(task, &(struct table_source){ &table, &keys, .inputs = weft_input_count(task) },
+                 1);
 
     weft_default(task, "mapreduce.job.reduces", "1");
     const char *reduces = weft_setting(task, "mapreduce.job.reduces");
