@@ -26,6 +26,7 @@ static inline int64_t integer_column(struct weft_task *task, struct weft_bytes l
     for (; at < text.size && at < sign + 18 && text.data[at] >= '0' && text.data[at] <= '9'; at++)
         value = value * 10 + (text.data[at] - '0');
     if (at == sign || at < text.size)
-        weft_reject(task, "column %d is not a whole number of up to 18 digits", number);
+        weft_reject(task, "column %d is not a whole number of up to 18 digits%s", number,
+                    line.size ? "" : ", as the line is blank; remove it");
     return sign ? -value : value;
 }

@@ -89,3 +89,6 @@ def test_a_bad_number_is_named(cluster, tmp_path):
     (tmp_path / "in").write_text("u\t1\t/\t5\nu\t1\t/\t5x\n")
     said = cluster.fail("run", EXAMPLES / "mean.c", tmp_path / "in", tmp_path / "out")
     assert f"{tmp_path}/in, byte 8: column 4 is not a whole number" in said
+    (tmp_path / "in").write_text("u\t1\t/\t5\n\n")
+    said = cluster.fail("run", EXAMPLES / "mean.c", tmp_path / "in", tmp_path / "out")
+    assert "the line is blank" in said
