@@ -16,8 +16,8 @@ struct input_list {
     struct arena *arena; /* owns the files and names */
     const struct settings *settings;
     VEC(Pb__InputFile *) files;
-    VEC(struct input_origin)
-    origins;           /* of each file that is not empty, even if `files` is emptied */
+    /* Of each file that is not empty, even if `files` is emptied. */
+    VEC(struct input_origin) origins;
     const char *given; /* to the current call */
     /* Names that start with _ or . are left out of directories and of what a wildcard matches.
      * Markers such as _SUCCESS are not counted here. */

@@ -242,7 +242,6 @@ AS_BYTES = "-Dweft.input.allow.binary=true"
         ("join --key 1", [b'"a"\t1\n', b"a\t2\n"], "in quotes", "--quotes", b"a\t1\t2\n"),
         ("join --key 2 --separator ,", [b"1,a\n", b"2, a\n"], "a space after", AS_BYTES, b""),
         (COUNT, [b"\xc3\xa9\n", b"\xe9\n"], "not UTF-8", AS_BYTES, b"\xc3\xa9\t1\n\xe9\t1\n"),
-        ("join --key 1", [b"\\N\t1\n", b"\\N\t2\n"], "NULL", AS_BYTES, b"\\N\t1\t2\n"),
         (
             "join --key 1 --header",
             [b"k\tn\na\t1\nb\t2\n", b"a\tx\nb\ty\n"],
@@ -255,6 +254,10 @@ AS_BYTES = "-Dweft.input.allow.binary=true"
 def test_files_saved_differently(run, command, tables, words, remedy, expected):
     assert words in run(*command.split(), *tables, fails=True)
     assert b"".join(run(*command.split(), remedy, *tables)) == expected
+
+
+def test_a_short_part_with_a_column_of_text_and_numbers_has_no_header(run):
+    assert run(*COUNT.split(), b"a\tx\nb\ty\n", b"a\tz\nb\t1\n") == [b"a\t2\nb\t2\n"]
 
 
 def test_odd_keys_are_no_sign_of_another_form(run):

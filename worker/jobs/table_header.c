@@ -81,15 +81,16 @@ static bool is_number(struct weft_bytes cell)
     return !table_number_parse(table_trim(cell), &number) && number.present;
 }
 
-/* A cell of a sampled row, or nothing if the row is too short. */
-static struct weft_bytes sampled_cell(const struct table *table, size_t row, size_t column)
+/* Nothing if the row is too short. */
+static struct weft_bytes cell_of(const struct table *table, struct weft_bytes row, size_t column)
 {
-    size_t count = table_split(table, sample.rows[row].value, table->cells, table->width);
+    size_t count = table_split(table, row, table->cells, table->width);
     return column < count ? table->cells[column] : WEFT_EMPTY;
 }
 
-/* That sampled row has no number, yet has text above a column of numbers. */
-static bool has_names_in(const struct table *table, size_t top)
+/* That sampled row has no number, yet has text above a column of numbers. If there is an earlier
+ * file's `model`, it must have a number there too: in a short part, a column may by chance. */
+static bool has_names_in(const struct table *table, size_t top, const struct table *model)
 {
     struct weft_bytes *names = table->unplaced;
     size_t width = table_split(table, sample.rows[top].value, names, table->width);
@@ -98,9 +99,11 @@ static bool has_names_in(const struct table *table, size_t top)
         if (is_number(names[column]))
             return false;
     for (size_t column = 0; column < width; column++) {
+        if (model && !is_number(cell_of(table, model->model_row, column)))
+            continue;
         size_t numbers = 0, texts = 0;
         for (size_t row = top + 1; row < sample.count && !texts; row++) {
-            struct weft_bytes cell = sampled_cell(table, row, column);
+            struct weft_bytes cell = cell_of(table, sample.rows[row].value, column);
             numbers += is_number(cell);
             texts += cell.size && !is_number(cell);
         }
@@ -135,7 +138,7 @@ static bool has_title_above_names(struct weft_task *task, const struct table *ta
     below.unplaced = below.cells + below.width;
     uint64_t mark = sample.rows[0].offset ? 0 : strlen("\xEF\xBB\xBF");
     bool is_apart = gap_below(0) > gap_below(1) && gap_below(0) != gap_below(1) + mark;
-    return below.width > 1 && (is_apart || fills_one_cell(table)) && has_names_in(&below, 1);
+    return below.width > 1 && (is_apart || fills_one_cell(table)) && has_names_in(&below, 1, NULL);
 }
 
 /* Rows like "a;1,5", cut at the comma. */
@@ -207,7 +210,7 @@ static const char *doubt_about_model(struct weft_task *task, const struct table 
     if (is_left_open(task, table) && is_cut_at_decimal_commas(table))
         return "seems to have ; between fields and decimal commas; give --separator ';', or "
                "--no-header if the commas do part the fields";
-    if (is_left_open(task, table) && has_names_in(table, 0))
+    if (is_left_open(task, table) && has_names_in(table, 0, NULL))
         return "looks like the names of columns; give --header, or --no-header if it is data";
     return NULL;
 }
@@ -235,7 +238,7 @@ static const char *doubt_about_later(struct weft_task *task, const struct table 
         return model->width > 1 ? doubt_about_model(task, table) : NULL;
     if (row.data[row.size - 1] == '\r' || has_title_above_names(task, table))
         return doubt_about_model(task, table);
-    if (is_left_open(task, table) && has_names_in(table, 0))
+    if (is_left_open(task, table) && has_names_in(table, 0, model))
         return "looks like the names of columns; give --header if every file has them, or else "
                "remove that row, or give --no-header if it is data";
     return NULL;

@@ -34,7 +34,6 @@ static struct {
     size_t rows;
     bool seen[TABLE_MOST_COLUMNS][HABITS][2]; /* in this file: a key without the habit, and with */
     const char *witness[TABLE_MOST_COLUMNS][HABITS][2]; /* a file that has only such keys */
-    const char *with_null;                              /* a file of this source */
 } survey;
 
 /* Only by the lengths of its sequences, which Latin-1 text gets wrong. */
@@ -94,8 +93,6 @@ static bool note_row(struct weft_task *task, const struct weft_record *record)
             true;
         if (!table_is_ascii(key))
             survey.seen[i][LATIN][!looks_like_utf8(key)] = true;
-        if (table_same(key, weft_text("\\N")))
-            survey.with_null = record->path;
     }
     if (survey.partner)
         check_partner_header(task);
@@ -172,20 +169,13 @@ void table_survey(struct weft_task *task, const struct table_source *sources, si
         return;
     weft_default(task, DONE_SETTING, "true");
     memset(&survey, 0, sizeof survey);
-    const char *first_with_null = NULL, *paths[MOST_FILES];
+    const char *paths[MOST_FILES];
     for (size_t i = 0; i < count; i++) {
         survey.source = &sources[i];
         survey.partner = count == 2 ? &sources[!i] : NULL;
-        first_with_null = survey.with_null;
-        survey.with_null = NULL;
         size_t files = sources[i].table->width ? choose_files(task, &sources[i], paths) : 0;
         for (size_t file = 0; files * count > 1 && file < files; file++)
             if (!compare_file(task, paths[file]))
                 return;
     }
-    if (first_with_null && survey.with_null && !takes_any_bytes(task))
-        weft_reject(task,
-                    "%s and %s have the key \\N, a database's NULL, and those rows would match; "
-                    "export them as CSV, or empty those cells" AS_IT_IS,
-                    first_with_null, survey.with_null);
 }
