@@ -1,5 +1,6 @@
 """What a cluster at rest holds, and whether that has grown."""
 
+import contextlib
 import re
 import statistics
 from dataclasses import dataclass
@@ -27,9 +28,16 @@ LATENCY = Gauge("latency, ms", 0.25, 1)
 Readings = dict[tuple[str, Gauge], float]
 
 
+def sizes_below(directory: Path) -> list[int]:
+    """The master removes old histories in the background, so a walk may have to start again."""
+    while True:
+        with contextlib.suppress(FileNotFoundError):
+            return [path.lstat().st_size for path in directory.rglob("*")]
+
+
 def read_daemon(name: str, pid: int, directory: Path) -> Readings:
     status = dict(re.findall(r"(\w+):\s+(\d+)", Path(f"/proc/{pid}/status").read_text()))
-    sizes = [path.lstat().st_size for path in directory.rglob("*")]
+    sizes = sizes_below(directory)
     return {
         (name, MEMORY): int(status["RssAnon"]) + int(status["VmSwap"]),
         (name, DESCRIPTORS): len(list(Path(f"/proc/{pid}/fd").iterdir())),
